@@ -262,6 +262,40 @@ day_ranges_remove(struct arena *arena, struct day_ranges *set, struct day_range 
     *set = rest;
 }
 
+void
+day_ranges_add_all(struct arena *arena, struct day_ranges *set, struct day_ranges more)
+{
+    FOR_EACH (range, &more)
+        day_ranges_add(arena, set, *range);
+}
+
+void
+day_ranges_remove_all(struct arena *arena, struct day_ranges *set, struct day_ranges less)
+{
+    FOR_EACH (range, &less)
+        day_ranges_remove(arena, set, *range);
+}
+
+struct day_ranges
+day_ranges_without(struct arena *arena, struct day_ranges set, struct day_ranges less)
+{
+    struct day_ranges rest = { 0 };
+
+    day_ranges_add_all(arena, &rest, set);
+    day_ranges_remove_all(arena, &rest, less);
+    return rest;
+}
+
+struct day_ranges
+day_ranges_within(struct arena *arena, struct day_ranges set, struct day_range range)
+{
+    struct day_ranges common = { 0 };
+
+    FOR_EACH (each, &set)
+        day_ranges_add(arena, &common, day_range_common(*each, range));
+    return common;
+}
+
 int64_t
 day_ranges_count(const struct day_ranges *set)
 {

@@ -115,6 +115,14 @@ day_range_overlaps(struct day_range a, struct day_range b)
 /* Sets of days: ranges kept in order, apart from each other. */
 void day_ranges_add(struct arena *arena, struct day_ranges *set, struct day_range range);
 void day_ranges_remove(struct arena *arena, struct day_ranges *set, struct day_range range);
+/* Union and difference, in place. The second set must be another than the first. */
+void day_ranges_add_all(struct arena *arena, struct day_ranges *set, struct day_ranges more);
+void day_ranges_remove_all(struct arena *arena, struct day_ranges *set, struct day_ranges less);
+/* These make a new set. */
+struct day_ranges day_ranges_without(struct arena *arena, struct day_ranges set,
+                                     struct day_ranges less);
+struct day_ranges day_ranges_within(struct arena *arena, struct day_ranges set,
+                                    struct day_range range);
 int64_t day_ranges_count(const struct day_ranges *set);
 bool day_ranges_overlap(const struct day_ranges *set, struct day_range range);
 /* Lists the first few ranges and counts the rest. */

@@ -28,16 +28,11 @@ is_in(const struct day_ranges *set, day_t day)
 }
 
 static void
-want(struct dating *dating, struct day_ranges more)
-{
-    FOR_EACH (range, &more)
-        day_ranges_add(dating->planner->arena, &dating->wanted, *range);
-}
-
-static void
 want_kinds(struct dating *dating, unsigned kinds, struct day_range within)
 {
-    want(dating, spans_days(&dating->planner->state->spans, dating->planner->arena, kinds, within));
+    day_ranges_add_all(
+        dating->planner->arena, &dating->wanted,
+        spans_days(&dating->planner->state->spans, dating->planner->arena, kinds, within));
 }
 
 static enum readiness
@@ -63,8 +58,7 @@ mark_idle_days(struct dating *dating)
     struct planner *planner = dating->planner;
     struct day_ranges idle = upstream_idle_days(&dating->upstream, planner->date - 1);
 
-    FOR_EACH (range, &dating->wanted)
-        day_ranges_remove(planner->arena, &idle, *range);
+    day_ranges_remove_all(planner->arena, &idle, dating->wanted);
     FOR_EACH (range, &idle)
         ARRAY_PUSH(planner->arena, &planner->plan->marks,
                    (struct span){ .days = *range,
@@ -136,7 +130,7 @@ want_all_again(struct dating *dating)
     if (last.kind)
         job_log(planner->job, LOG_WARNING, "dates that cannot be built again stay as they are: %s",
                 last.message);
-    want(dating, again);
+    day_ranges_add_all(planner->arena, &dating->wanted, again);
     if (planner->is_redefined)
         planner_mark(planner, &again, SPAN_PENDING);
 }
@@ -170,7 +164,7 @@ want_owed(struct dating *dating, struct error *err)
         want_kinds(dating, SPANS_READ, (struct day_range){ dating->read.last, dating->read.last });
     if (stale_dates(planner->job, &stale, err) < 0) /* R4 */
         return -1;
-    want(dating, stale);
+    day_ranges_add_all(planner->arena, &dating->wanted, stale);
     return 0;
 }
 
@@ -183,10 +177,8 @@ want_backfilled(struct dating *dating, struct error *err)
     if (planner_resume(planner, &done, err) < 0)
         return -1;
     day_ranges_add(planner->arena, &dating->wanted, planner->request->days);
-    FOR_EACH (range, &done)
-        day_ranges_remove(planner->arena, &dating->wanted, *range);
-    FOR_EACH (range, &dating->wanted)
-        day_ranges_add(planner->arena, &dating->insisted, *range);
+    day_ranges_remove_all(planner->arena, &dating->wanted, done);
+    day_ranges_add_all(planner->arena, &dating->insisted, dating->wanted);
     return 0;
 }
 
@@ -220,7 +212,7 @@ want_expired_totals(struct dating *dating)
                         day_format(arena, expired.items[expired.count - 1].last + 1), why.message);
                 return;
             }
-    want(dating, expired);
+    day_ranges_add_all(planner->arena, &dating->wanted, expired);
     planner_mark(planner, &expired, SPAN_PENDING);
 }
 
@@ -324,10 +316,8 @@ choose_dates(struct dating *dating, struct day_ranges *ready, struct error *err)
     if (spec->reads_itself)
         want_expired_totals(dating);
     *ready = sift(dating);
-    FOR_EACH (range, ready)
-        day_ranges_add(
-            planner->arena, &dating->revised,
-            day_range_common(*range, (struct day_range){ DAY_FIRST, dating->read.last }));
+    dating->revised = day_ranges_within(planner->arena, *ready,
+                                        (struct day_range){ DAY_FIRST, dating->read.last });
     if ((table_is_replayed(spec) || spec->reads_itself) && ready->count &&
         ready->items[0].first < dating->read.last) {
         want_later_dates(dating, ready->items[0].first);
@@ -388,8 +378,7 @@ add_steps(struct dating *dating, const struct day_ranges *ready)
     revision = &plan->steps.items[0].revision;
     *revision = upstream_revision(&dating->upstream, &(struct day_ranges){ 0 });
     revision->dates = dating->revised;
-    FOR_EACH (range, &dating->revised)
-        day_ranges_add(planner->arena, &revision->applied, *range);
+    day_ranges_add_all(planner->arena, &revision->applied, dating->revised);
 }
 
 int

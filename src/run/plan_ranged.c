@@ -107,27 +107,13 @@ find_stale(struct planner *planner, const struct upstream *upstream, struct day_
     return 0;
 }
 
-static void
-add_all(struct arena *arena, struct day_ranges *set, struct day_ranges more)
-{
-    FOR_EACH (range, &more)
-        day_ranges_add(arena, set, *range);
-}
-
-static void
-remove_all(struct arena *arena, struct day_ranges *set, struct day_ranges less)
-{
-    FOR_EACH (range, &less)
-        day_ranges_remove(arena, set, *range);
-}
-
 /* Adds the stale days, and takes out those that upstream does not have, or no longer has. */
 static int
 follow_upstream(struct planner *planner, struct day_range known, struct day_ranges *wanted,
                 bool *has_changed, struct error *err)
 {
     struct arena *arena = planner->arena;
-    struct day_ranges stale, pending = { 0 };
+    struct day_ranges stale, pending;
     struct upstream upstream;
 
     if (upstream_open(planner->job, planner->date, &upstream, err) < 0 ||
@@ -136,15 +122,14 @@ follow_upstream(struct planner *planner, struct day_range known, struct day_rang
         return -1;
     *has_changed = upstream_has_changed(&upstream, planner->state->head.seen);
     planner->plan->seen = upstream.latest;
-    remove_all(arena, &stale,
-               spans_days(&planner->state->spans, arena, SPANS_OF(EXPIRED), ALL_DAYS));
-    remove_all(arena, &stale, upstream_days(&upstream, SPANS_OF(EXPIRED)));
-    FOR_EACH (range, &stale)
-        day_ranges_add(arena, &pending, day_range_common(*range, known));
+    day_ranges_remove_all(arena, &stale,
+                          spans_days(&planner->state->spans, arena, SPANS_OF(EXPIRED), ALL_DAYS));
+    day_ranges_remove_all(arena, &stale, upstream_days(&upstream, SPANS_OF(EXPIRED)));
+    pending = day_ranges_within(arena, stale, known);
     planner_mark(planner, &pending, SPAN_PENDING);
-    add_all(arena, wanted, pending);
-    remove_all(arena, wanted, upstream_days(&upstream, SPANS_OF(EXPIRED)));
-    remove_all(arena, wanted, upstream_holes(&upstream));
+    day_ranges_add_all(arena, wanted, pending);
+    day_ranges_remove_all(arena, wanted, upstream_days(&upstream, SPANS_OF(EXPIRED)));
+    day_ranges_remove_all(arena, wanted, upstream_holes(&upstream));
     return 0;
 }
 
@@ -164,11 +149,12 @@ days_owed(struct planner *planner, struct day_range known)
 
         if (!planner->request->shard)
             planner_mark(planner, &all, SPAN_PENDING);
-        add_all(arena, &wanted, all);
+        day_ranges_add_all(arena, &wanted, all);
     }
     if (planner->catches_up)
-        add_all(arena, &wanted,
-                spans_days(spans, arena, SPANS_OF(MISSING) | SPANS_OF(PROVISIONAL), so_far));
+        day_ranges_add_all(
+            arena, &wanted,
+            spans_days(spans, arena, SPANS_OF(MISSING) | SPANS_OF(PROVISIONAL), so_far));
     if (planner->request->reload || planner->request->shard ||
         !((SPANS_FINAL | SPANS_OF(EXPIRED)) & 1U << spans_at(spans, planner->date)->kind)) /* R1 */
         day_ranges_add(arena, &wanted, (struct day_range){ planner->date, planner->date });
@@ -192,7 +178,7 @@ plan_ranged(struct planner *planner, struct error *err)
         return -1;
     if (!is_derived && input_changed_dates(planner->job, &redelivered, err) < 0) /* R4 */
         return -1;
-    add_all(planner->arena, &wanted, redelivered);
+    day_ranges_add_all(planner->arena, &wanted, redelivered);
     if (!wanted.count)
         plan->note = is_derived ? "up to date"
                                 : arena_printf(planner->arena,
@@ -234,7 +220,7 @@ guard_filled_days(struct planner *planner, const struct day_ranges *done, struct
                                                     .files = planner->state->files },
                            slice.days, &filled, err) < 0)
         return -1;
-    remove_all(arena, &filled, *done);
+    day_ranges_remove_all(arena, &filled, *done);
     before = day_ranges_count(&filled);
     if (load_guard_days(planner->job, before, before, err) == 0 || planner->request->shard)
         return 0; /* not even losing them all would stop it */
@@ -255,14 +241,13 @@ static int
 require_upstream_days(struct planner *planner, struct error *err)
 {
     struct upstream upstream;
-    struct day_ranges absent, lacking = { 0 };
+    struct day_ranges absent, lacking;
 
     if (upstream_open(planner->job, planner->request->days.last, &upstream, err) < 0)
         return -1;
     absent = upstream_holes(&upstream);
-    add_all(planner->arena, &absent, upstream_days(&upstream, SPANS_OF(EXPIRED)));
-    FOR_EACH (range, &absent)
-        day_ranges_add(planner->arena, &lacking, day_range_common(*range, planner->request->days));
+    day_ranges_add_all(planner->arena, &absent, upstream_days(&upstream, SPANS_OF(EXPIRED)));
+    lacking = day_ranges_within(planner->arena, absent, planner->request->days);
     if (!planner->state->head.definition)
         planner->plan->seen = upstream.latest;
     if (!lacking.count || planner->request->force)
@@ -294,7 +279,7 @@ plan_ranged_backfill(struct planner *planner, struct error *err)
         struct day_ranges left = { 0 };
 
         day_ranges_add(planner->arena, &left, *chunk);
-        remove_all(planner->arena, &left, done);
+        day_ranges_remove_all(planner->arena, &left, done);
         if (left.count && add_range_step(planner, "backfill", *chunk, err) < 0)
             return -1;
     }

@@ -120,8 +120,7 @@ unsettled_days(const struct upstream *upstream, const struct supply *supply, uns
         spans_days(&supply->state.spans, arena, SPANS_OF(PROVISIONAL),
                    day_range_common(within, (struct day_range){ DAY_FIRST, clock_today() - 1 }));
 
-    FOR_EACH (range, &early)
-        day_ranges_add(arena, &days, *range);
+    day_ranges_add_all(arena, &days, early);
     return days;
 }
 
@@ -402,8 +401,7 @@ upstream_holes(const struct upstream *upstream)
                 ? (struct day_range){ supply->spec->day_column ? DAY_FIRST : start, DAY_LAST }
                 : NO_DAYS);
 
-        FOR_EACH (range, &holes)
-            day_ranges_add(upstream->job->arena, &days, *range);
+        day_ranges_add_all(upstream->job->arena, &days, holes);
     }
     return days;
 }
@@ -444,8 +442,7 @@ upstream_idle_days(const struct upstream *upstream, day_t last)
             spans_days(&supply->state.spans, arena, counts ? ~SPANS_OF(EMPTY) : 0, ALL_DAYS);
 
         any |= counts;
-        FOR_EACH (range, &busy)
-            day_ranges_remove(arena, &days, *range);
+        day_ranges_remove_all(arena, &days, busy);
     }
     return any ? days : (struct day_ranges){ 0 };
 }

@@ -99,6 +99,65 @@ sets_of_days_agree_with_a_bitmap(void **state)
     }
 }
 
+static struct day_ranges
+set_of_bits(struct arena *arena, uint32_t bits)
+{
+    struct day_ranges set = { 0 };
+
+    for (day_t day = 0; day < 32; day++)
+        if (bits >> day & 1)
+            day_ranges_add(arena, &set, (struct day_range){ day, day });
+    return set;
+}
+
+static void
+assert_set_is(struct arena *arena, struct day_ranges set, uint32_t bits)
+{
+    struct day_ranges expected = set_of_bits(arena, bits);
+
+    assert_int_equal(set.count, expected.count);
+    for (size_t i = 0; i < set.count; i++)
+        assert_memory_equal(&set.items[i], &expected.items[i], sizeof *set.items);
+}
+
+/* Any of the 32 days, or a sparser choice of them, or none. */
+static uint32_t
+random_bits(uint32_t *seed)
+{
+    uint32_t bits = next_random(seed) % 8 ? UINT32_MAX : 0;
+
+    for (uint32_t draws = 1 + next_random(seed) % 3; draws; draws--) {
+        uint32_t high = next_random(seed) << 16;
+
+        bits &= high ^ next_random(seed);
+    }
+    return bits;
+}
+
+static void
+union_difference_and_clipping_agree_with_a_bitmap(void **state)
+{
+    struct arena *arena = *state;
+    uint32_t seed = 2;
+
+    for (int round = 0; round < 500; round++) {
+        uint32_t one = random_bits(&seed), other = random_bits(&seed);
+        struct day_ranges set = set_of_bits(arena, one), second = set_of_bits(arena, other);
+        day_t first = (day_t)(next_random(&seed) % 16), length = (day_t)(next_random(&seed) % 17);
+
+        assert_set_is(arena, day_ranges_without(arena, set, second), one & ~other);
+        assert_set_is(
+            arena, day_ranges_within(arena, set, (struct day_range){ first, first + length - 1 }),
+            one & ((1U << length) - 1) << first);
+        assert_set_is(arena, set, one);
+        day_ranges_add_all(arena, &set, second);
+        assert_set_is(arena, set, one | other);
+        day_ranges_remove_all(arena, &set, set_of_bits(arena, one));
+        assert_set_is(arena, set, other & ~one);
+        assert_set_is(arena, second, other);
+    }
+}
+
 static int64_t
 instant_at(const char *utc)
 {
@@ -145,6 +204,7 @@ main(void)
         ARENA_TEST(months_end_on_their_last_day),
         ARENA_TEST(periods_need_a_unit),
         ARENA_TEST(sets_of_days_agree_with_a_bitmap),
+        ARENA_TEST(union_difference_and_clipping_agree_with_a_bitmap),
         ARENA_TEST(wall_clock_in_a_skipped_or_repeated_hour_takes_the_first_instant),
         ARENA_TEST(zones_are_names_or_whole_hours),
     };
