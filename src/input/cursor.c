@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "project/traits.h"
 
 enum {
     DEFAULT_LOOKBACK_IDS = 1000,
@@ -146,9 +147,21 @@ went_back(struct job *job, const struct column *cursor, const struct cursor_posi
     return error_hint(err, "read it whole with `granary run %s --full`", job->spec->name);
 }
 
+static int
+locate(struct job *job, struct input *input, const struct cursor_floors *floors,
+       struct withdrawal *withdrawal, struct cursor_positions *positions, struct error *err)
+{
+    bool follows_upstream = floors->count && table_is_derived(job->spec);
+
+    if ((follows_upstream && withdrawal_find(job, input->date, withdrawal, err) < 0) ||
+        input->ops->locate(job, input, floors, positions, err) < 0)
+        return -1;
+    return follows_upstream ? withdrawal_reread(job, input, withdrawal, positions->items, err) : 0;
+}
+
 int
 cursor_open_window(struct job *job, struct input *input, bool whole, const char *shard,
-                   struct cursor_window *window, struct error *err)
+                   struct withdrawal *withdrawal, struct cursor_window *window, struct error *err)
 {
     struct arena *arena = job->arena;
     const struct column *cursor = columns_find(&input->columns, job->spec->cursor);
@@ -166,7 +179,7 @@ cursor_open_window(struct job *job, struct input *input, bool whole, const char 
             ARRAY_PUSH(
                 arena, &floors,
                 (struct cursor_floor){ mark->shard, floor_below(cursor, mark->value, lookback) });
-    if (input->ops->locate(job, input, &floors, &positions, err) < 0) /* U1 */
+    if (locate(job, input, &floors, withdrawal, &positions, err) < 0) /* U1 */
         return -1;
     FOR_EACH (position, &positions) {
         const struct cursor_floor *floor = cursor_floor_of(&floors, position->shard);

@@ -7,7 +7,7 @@
 #ifndef GRANARY_INPUT_CURSOR_H
 #define GRANARY_INPUT_CURSOR_H
 
-#include "input/input.h"
+#include "input/withdrawal.h"
 
 struct cursor_window {
     struct cursor_floors floors;
@@ -15,9 +15,10 @@ struct cursor_window {
 };
 
 /* With `whole`, there are no floors, but the watermark is fixed all the same. With a `shard`, only
- * its own moves. */
+ * its own moves. `withdrawal` is found if it is needed. */
 int cursor_open_window(struct job *job, struct input *input, bool whole, const char *shard,
-                       struct cursor_window *window, struct error *err);
+                       struct withdrawal *withdrawal, struct cursor_window *window,
+                       struct error *err);
 int cursor_lookback(const struct table_spec *spec, const struct column *cursor, __int128 *lookback,
                     struct error *err);
 /* DuckDB SQL for the rows at or past the floors; NULL if that is all of them. */

@@ -4,21 +4,8 @@
 #ifndef GRANARY_INPUT_DERIVED_H
 #define GRANARY_INPUT_DERIVED_H
 
-#include "input/input.h"
+#include "input/selection.h"
 #include "input/window.h"
-
-/* `columns`, `exclude` and `where` over a relation whose columns are `available`. */
-struct selection {
-    const char *list;
-    const char *where; /* or NULL */
-};
-
-/* Also fills the input's raw columns. `*` stands for the first `starred` of those available. */
-int selection_plan(struct job *job, struct input *input, const char *relation,
-                   const struct columns *available, size_t starred, struct selection *selection,
-                   struct error *err);
-const char *selection_sql(struct arena *arena, const struct selection *selection,
-                          const char *relation);
 
 /* What the input's last read was over, for an engine that reads the files itself. */
 struct taken {
@@ -31,15 +18,7 @@ struct taken {
 struct taken model_taken(const struct input *input);
 struct taken table_taken(struct job *job, const struct input *input, const struct slice *slice);
 
-/* Rows that tables upstream have withdrawn, other than by expiry, since the table last looked. */
-struct withdrawal {
-    int64_t commit; /* the last that took any; 0 if none did */
-    bool is_exact;  /* upstream can still be read as it was, and nothing expired before `commit` */
-};
-
-int derived_withdrawal(struct job *job, day_t date, struct withdrawal *withdrawal,
-                       struct error *err);
-/* A cursor's position in a derived input, whose upstream may have gained rows with old cursors. */
+/* A cursor's position in an input that DuckDB reads: its lowest and highest value. */
 int derived_locate(struct job *job, struct input *input, const struct cursor_floors *floors,
                    struct cursor_positions *positions, struct error *err);
 

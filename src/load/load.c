@@ -154,7 +154,8 @@ load_open_cursor(struct load *load, bool whole, struct slice *slice, struct erro
     *slice = load->slice;
     if (!job->spec->cursor || slice->kind != SLICE_ALL)
         return 0;
-    if (cursor_open_window(job, load->input, whole, slice->shard, &window, err) < 0)
+    if (cursor_open_window(job, load->input, whole, slice->shard, &load->withdrawal, &window, err) <
+        0)
         return -1;
     slice->kind = window.floors.count ? SLICE_PAST : SLICE_ALL;
     slice->floors = window.floors;
@@ -199,6 +200,7 @@ int
 load_move_to(struct load *load, day_t date, struct error *err)
 {
     load->date = date;
+    load->withdrawal = (struct withdrawal){ 0 };
     return input_open(load->job, date, &load->input, err) < 0 ? -1 : load_begin(load, err);
 }
 

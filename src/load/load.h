@@ -7,7 +7,7 @@
 #ifndef GRANARY_LOAD_LOAD_H
 #define GRANARY_LOAD_LOAD_H
 
-#include "input/input.h"
+#include "input/withdrawal.h"
 #include "job/write.h"
 
 /* For a table that each date adds to, when dates that it has passed are applied again. */
@@ -35,7 +35,8 @@ struct load {
     struct day_ranges filled; /* the days that have rows */
     struct day_range scope;   /* no row of another day can have changed */
     bool may_filter;
-    struct strings compared; /* the columns that come from the input */
+    struct strings compared;      /* the columns that come from the input */
+    struct withdrawal withdrawal; /* for its date, once that is needed */
 };
 
 struct load_ops {

@@ -357,20 +357,20 @@ recall_unmatched_sql(struct arena *arena, const char *one, const char *other, co
 }
 
 int
-recall_withdrawn(const struct load *load, const char **rows, struct error *err)
+recall_withdrawn(struct load *load, const char **rows, struct error *err)
 {
     struct job *job = load->job;
     struct columns columns = recall_columns(load);
-    struct withdrawal withdrawal;
+    struct withdrawal *withdrawal = &load->withdrawal;
     const char *before, *after;
 
     *rows = NULL;
-    if (derived_withdrawal(job, load->date, &withdrawal, err) < 0)
+    if (withdrawal_find(job, load->date, withdrawal, err) < 0)
         return -1;
-    if (!withdrawal.commit || !withdrawal.is_exact)
+    if (!withdrawal->commit || !withdrawal->is_exact)
         return 0;
     if (read_input(load, load->date, job->state.head.seen, &before, err) < 0 ||
-        read_input(load, load->date, withdrawal.commit, &after, err) < 0)
+        read_input(load, load->date, withdrawal->commit, &after, err) < 0)
         return -1;
     *rows = arena_printf(job->arena, "(SELECT o.* FROM %s o ANTI JOIN %s n ON %s = %s)", before,
                          after, sql_row_hash(job->arena, "o.", &columns),

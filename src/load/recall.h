@@ -40,7 +40,7 @@ int recall_revised(const struct load *load, struct revised_rows *revised, struct
 const char *recall_unmatched_sql(struct arena *arena, const char *one, const char *other,
                                  const char *same_key, const char *meets);
 /* The rows that an input which shows the present has lost with its upstream's days; or NULL. */
-int recall_withdrawn(const struct load *load, const char **rows, struct error *err);
+int recall_withdrawn(struct load *load, const char **rows, struct error *err);
 /* The columns that recalled inputs have. Lookups are left out, unless they decide between rows. */
 struct columns recall_columns(const struct load *load);
 
