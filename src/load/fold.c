@@ -3,6 +3,7 @@
 #include "base/display.h"
 #include "input/lookup.h"
 #include "job/bounds.h"
+#include "load/leftover.h"
 #include "load/patch.h"
 #include "load/recall.h"
 #include "load/stage.h"
@@ -179,6 +180,30 @@ replace_rows(const struct fold *fold, const struct data_files *files, const char
     return 0;
 }
 
+/* The table's rows for some keys, or with NULL all, and the files that may hold them. */
+static int
+find_stored(const struct fold *fold, const struct staged *keys, struct data_files *files,
+            const char **rows, struct error *err)
+{
+    struct job *job = fold->job;
+
+    *files = state_copy(job->arena, &job->state).files;
+    if (keys && bounds_by_key(job, files, keys->relation, files, err) < 0)
+        return -1;
+    *rows = relation_sql(job->arena, &job->state.head, files, WITH_FILE);
+    if (keys)
+        *rows = arena_printf(job->arena, "(SELECT o.* FROM %s o SEMI JOIN %s n ON %s)", *rows,
+                             keys->relation, same_key(fold));
+    return 0;
+}
+
+static int
+stage_folded(const struct fold *fold, const char *rows, struct staged *folded, struct error *err)
+{
+    return write_staged_select(
+        fold->job, arena_printf(fold->arena, "FROM %s", folded_sql(fold, rows)), folded, err);
+}
+
 /* Builds some keys anew, or with NULL all. `withdrawn` has the rows that the dates gave before. */
 static int
 rebuild_keys(const struct fold *fold, const struct staged *keys, const char *withdrawn,
@@ -187,18 +212,14 @@ rebuild_keys(const struct fold *fold, const struct staged *keys, const char *wit
     struct job *job = fold->job;
     struct arena *arena = fold->arena;
     struct recall_request request = { keys, fold->list, DAY_LAST, keeps_only_the_latest(fold) };
-    struct data_files files = state_copy(arena, &job->state).files;
+    struct data_files files;
     struct recalled recalled;
     struct staged fresh;
     const char *old;
 
     if (recall_rows(fold->load, &request, &recalled, err) < 0 ||
-        (keys && bounds_by_key(job, &files, keys->relation, &files, err) < 0))
+        find_stored(fold, keys, &files, &old, err) < 0)
         return -1;
-    old = relation_sql(arena, &job->state.head, &files, WITH_FILE);
-    if (keys)
-        old = arena_printf(arena, "(SELECT o.* FROM %s o SEMI JOIN %s n ON %s)", old,
-                           keys->relation, same_key(fold));
     if (recalled.is_partial && !keys)
         recalled.rows = with_unexplained(fold, recalled.rows, old);
     else if (recalled.is_partial && fold->spec->load == LOAD_APPEND)
@@ -207,8 +228,7 @@ rebuild_keys(const struct fold *fold, const struct staged *keys, const char *wit
             lacking_sql(arena, old, withdrawn, same_values(arena, &fold->columns)));
     else if (recalled.is_partial && !job->force)
         return refuse_lost(fold, request.latest_only ? recalled.missing : keys->rows, err);
-    if (write_staged_select(job, arena_printf(arena, "FROM %s", folded_sql(fold, recalled.rows)),
-                            &fresh, err) < 0)
+    if (stage_folded(fold, recalled.rows, &fresh, err) < 0)
         return -1;
     return replace_rows(fold, &files, old, fresh.relation, err);
 }
@@ -230,6 +250,58 @@ fold_revise(struct load *load, struct error *err) /* F1 */
     if (find_doubtful_keys(&fold, &revised, &keys, err) < 0)
         return -1;
     return keys.rows ? rebuild_keys(&fold, &keys, revised.before, err) : 0;
+}
+
+static int
+follow_files(const struct fold *fold, const struct data_files *files, const char *old,
+             const struct staged *fresh, struct error *err)
+{
+    struct job *job = fold->job;
+    int64_t live = files_rows(&job->state.files), gone;
+
+    if (job_number(job, &gone, err, "SELECT count(*) FROM %s",
+                   lacking_sql(fold->arena, old, fresh->relation, same_key(fold))) < 0 ||
+        load_guard(fold->load, live, gone, live - gone, err) < 0)
+        return -1;
+    return replace_rows(fold, files, old, fresh->relation, err);
+}
+
+/* What the dates gave before is not kept, so every key that they may have touched is built anew. */
+int
+fold_revise_delivered(struct load *load, struct error *err) /* F1 */
+{
+    struct fold fold = fold_of(load);
+    struct staged keys, fresh;
+    struct recall_request request = { &keys, fold.list, DAY_LAST, keeps_only_the_latest(&fold) };
+    struct recalled recalled;
+    struct data_files files;
+    const char *old, *doubt;
+
+    if (!load->revision.dates.count)
+        return 0;
+    if (recall_touched_keys(load, &keys, &doubt, err) < 0)
+        return -1;
+    if (!doubt && !keys.rows)
+        return 0;
+    if (!doubt && recall_rows(load, &request, &recalled, err) < 0)
+        return -1;
+    if (!doubt && recalled.is_partial)
+        doubt = arena_printf(fold.arena, "files of %s are gone",
+                             day_ranges_format(fold.arena, &load->revision.lost));
+    else if (!doubt && recalled.lacks_columns)
+        doubt = "some dates lack columns that others have";
+    if (doubt) { /* F2 */
+        leftover_tell_unknown(load, doubt);
+        return 0;
+    }
+    if (find_stored(&fold, &keys, &files, &old, err) < 0 ||
+        stage_folded(&fold, recalled.rows, &fresh, err) < 0)
+        return -1;
+    if (!load->revision.only_tells)
+        return follow_files(&fold, &files, old, &fresh, err);
+    return leftover_tell(
+        load, lacking_sql(fold.arena, old, fresh.relation, same_values(fold.arena, &fold.columns)),
+        err); /* F3 */
 }
 
 /* Whether a withdrawn row, or its milestones, would stay when the input is read again. */

@@ -3,6 +3,7 @@
  *
  * F1  That stays true when a date's input changes: what the date no longer gives is taken back.
  * F2  Rows that came from dates which can no longer be had stay as they are.
+ * F3  So do rows that a source no longer gives for a date, and the run says so.
  */
 #ifndef GRANARY_LOAD_FOLD_H
 #define GRANARY_LOAD_FOLD_H
@@ -13,6 +14,8 @@
 bool fold_applies(const struct load *load);
 /* Call it once the revised dates have been applied again. */
 int fold_revise(struct load *load, struct error *err);
+/* The same for a table of a source or of files, which goes by the plan's `revision`. */
+int fold_revise_delivered(struct load *load, struct error *err);
 /* For a table that reads all of upstream's days at once. Call it before the load. */
 int fold_withdraw(struct load *load, struct error *err);
 /* Puts in the place of the load's input a complete one: what the dates up to its own give now. */

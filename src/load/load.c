@@ -199,6 +199,8 @@ load_guard_days(const struct job *job, int64_t filled, int64_t emptied, struct e
 int
 load_move_to(struct load *load, day_t date, struct error *err)
 {
+    ARRAY_PUSH(load->job->arena, &load->moved_from,
+               (struct span){ .days = { load->date, load->date }, .origin = load->input->origin });
     load->date = date;
     load->withdrawal = (struct withdrawal){ 0 };
     return input_open(load->job, date, &load->input, err) < 0 ? -1 : load_begin(load, err);
@@ -294,6 +296,8 @@ apply_dates(struct load *load, struct error *err)
         }
     first.input = load->input;
     first.compared = load->compared;
+    if (!table_is_derived(job->spec))
+        return fold_revise_delivered(&first, err);
     return fold_applies(&first) ? fold_revise(&first, err) : 0;
 }
 

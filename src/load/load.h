@@ -15,6 +15,7 @@ struct revision {
     struct day_ranges dates;   /* those whose input may differ from what was applied */
     struct day_ranges applied; /* all that may give the table rows, those included */
     struct day_ranges lost;    /* of these, the ones whose input cannot be had again */
+    bool only_tells;           /* rows that they no longer give stay, with a warning */
 };
 
 struct load {
@@ -35,7 +36,8 @@ struct load {
     struct day_ranges filled; /* the days that have rows */
     struct day_range scope;   /* no row of another day can have changed */
     bool may_filter;
-    struct strings compared;      /* the columns that come from the input */
+    struct strings compared; /* the columns that come from the input */
+    struct spans moved_from; /* each date that load_move_to has left, with its input's origin */
     struct withdrawal withdrawal; /* for its date, once that is needed */
 };
 

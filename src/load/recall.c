@@ -7,7 +7,8 @@
 #include "store/relation.h"
 
 enum {
-    MOST_BRANCHES = 4
+    MOST_BRANCHES = 4,
+    MOST_EARLIER_DATES = 31 /* that a source is asked for, only to word a warning */
 };
 
 struct recall {
@@ -85,7 +86,7 @@ no_rows(const struct load *load, const char *columns)
 
 static int
 stage_input(struct job *job, const struct input *present, day_t date, struct staged *staged,
-            struct error *err)
+            bool *lacks_columns, struct error *err)
 {
     struct load past = { .job = job, .date = date };
     struct reading *reading;
@@ -93,6 +94,8 @@ stage_input(struct job *job, const struct input *present, day_t date, struct sta
     if (input_open(job, date, &past.input, err) < 0)
         return -1;
     past.input = input_conform(job, past.input, &present->columns);
+    FOR_EACH (name, &past.input->absent)
+        *lacks_columns |= strings_find(&present->absent, *name) < 0;
     past.input->key = present->key;
     past.input->key_is_unique &= present->key_is_unique;
     if (!goes_by_lookups(job->spec))
@@ -109,8 +112,8 @@ stage_input(struct job *job, const struct input *present, day_t date, struct sta
  * opened in an arena of its own, or each date would keep a copy of the lists of upstream's files.
  */
 static int
-read_input(const struct load *load, day_t date, int64_t commit, const char **rows,
-           struct error *err)
+read_noting_columns(const struct load *load, day_t date, int64_t commit, const char **rows,
+                    bool *lacks_columns, struct error *err)
 {
     struct job *job = load->job;
     struct arena *arena = job->arena;
@@ -126,7 +129,7 @@ read_input(const struct load *load, day_t date, int64_t commit, const char **row
         return -1;
     job->arena = arena_new();
     job->snapshot.commit = commit;
-    rc = stage_input(job, load->input, date, &staged, err);
+    rc = stage_input(job, load->input, date, &staged, lacks_columns, err);
     *rows = rc == 0 ? arena_strdup(arena, staged.relation) : NULL;
     arena_free(job->arena);
     job->arena = arena;
@@ -137,6 +140,13 @@ read_input(const struct load *load, day_t date, int64_t commit, const char **row
     atomic_store(&job->nulled, nulled);
     return rc < 0 ? error_add_context(err, "reading the input of %s again", day_format(arena, date))
                   : 0;
+}
+
+static int
+read_input(const struct load *load, day_t date, int64_t commit, const char **rows,
+           struct error *err)
+{
+    return read_noting_columns(load, date, commit, rows, &(bool){ false }, err);
 }
 
 /* `rows` may hold a key several times, if with the same values. */
@@ -170,14 +180,22 @@ take_from(struct recall *recall, day_t date, const char *rows, struct error *err
                                &recall->missing, err);
 }
 
-/* Whether each day of `one`, up to `last`, was built from the same upstream in `other`. */
 static bool
-was_built_alike(const struct spans *one, const struct spans *other, day_t last)
+is_built_alike(const struct table_spec *spec, const struct span *a, const struct span *b)
+{
+    return a->seen == b->seen &&
+           (table_is_derived(spec) || (a->kind == b->kind && text_equal(a->origin, b->origin)));
+}
+
+/* Whether each day of `one`, up to `last`, was built from the same input in `other`. */
+static bool
+was_built_alike(const struct table_spec *spec, const struct spans *one, const struct spans *other,
+                day_t last)
 {
     FOR_EACH (span, one)
-        if (span->days.first <= last &&
-            (spans_at(other, span->days.first)->seen != span->seen ||
-             spans_at(other, MIN_OF(span->days.last, last))->seen != span->seen))
+        if (span->days.first <= last && (table_is_derived(spec) || span->days.last >= DAY_FIRST) &&
+            (!is_built_alike(spec, spans_at(other, span->days.first), span) ||
+             !is_built_alike(spec, spans_at(other, MIN_OF(span->days.last, last)), span)))
             return false;
     return true;
 }
@@ -193,7 +211,8 @@ find_base(const struct load *load, struct table_state *base, struct error *err)
 
     *base = state_empty(now->name);
     if (is_dated &&
-        (!load->revision.dates.count || !table_is_derived(job->spec) || goes_by_lookups(job->spec)))
+        (!load->revision.dates.count || goes_by_lookups(job->spec) ||
+         (!table_is_derived(job->spec) && (load->whole || job->spec->load == LOAD_HISTORY))))
         return 0;
     if (table_reads_share(job->spec) && job->spec->load != LOAD_HISTORY &&
         job_read_table(job, job->spec->from_table->name, STATE_SPANS, &undated, err) < 0)
@@ -210,8 +229,8 @@ find_base(const struct load *load, struct table_state *base, struct error *err)
             (is_dated && !text_equal(past.head.definition, now->head.definition)))
             break;
         if (past.head.date < load->date &&
-            was_built_alike(&past.spans, &now->spans, past.head.date) &&
-            was_built_alike(&now->spans, &past.spans, past.head.date))
+            was_built_alike(job->spec, &past.spans, &now->spans, past.head.date) &&
+            was_built_alike(job->spec, &now->spans, &past.spans, past.head.date))
             return state_read(job->engine->store, job->arena, now->name, commit, STATE_FILES, base,
                               err);
     }
@@ -240,7 +259,8 @@ search_inputs(struct recall *recall, day_t after, struct recalled *recalled, str
         for (day_t date = dates.last; date >= dates.first && !is_settled(recall, recalled); date--)
             if (day_ranges_overlap(&revision->lost, (struct day_range){ date, date }))
                 recalled->is_partial = true;
-            else if (read_input(recall->load, date, job->snapshot.commit, &rows, err) < 0 ||
+            else if (read_noting_columns(recall->load, date, job->snapshot.commit, &rows,
+                                         &recalled->lacks_columns, err) < 0 ||
                      take_from(recall, date, rows, err) < 0)
                 return -1;
     }
@@ -269,6 +289,35 @@ recall_rows(const struct load *load, const struct recall_request *request,
         return -1;
     recalled->missing = request->latest_only ? recall.missing.rows : 0;
     return unite(job, &recall.found, &recalled->rows, err);
+}
+
+int
+recall_touched_keys(const struct load *load, struct staged *keys, const char **doubt,
+                    struct error *err)
+{
+    struct job *job = load->job;
+    const struct revision *revision = &load->revision;
+    const struct head *head = &job->state.head;
+    struct day_ranges earlier =
+        day_ranges_within(job->arena, revision->applied,
+                          (struct day_range){ DAY_FIRST, revision->dates.items[0].first - 1 });
+    struct table_state base;
+    struct data_files files;
+
+    *doubt = NULL;
+    if (find_base(load, &base, err) < 0)
+        return -1;
+    if (revision->only_tells && !base.head.commit &&
+        day_ranges_count(&earlier) > MOST_EARLIER_DATES) {
+        *doubt = "the table as it was before that is no longer kept";
+        return 0;
+    }
+    files = files_without(job->arena, &job->state.files, &base.files);
+    return write_staged_select(job,
+                               arena_printf(job->arena, "SELECT %s FROM %s",
+                                            quote_names(job->arena, "", &head->key),
+                                            relation_sql(job->arena, head, &files, WITH_NOTHING)),
+                               keys, err);
 }
 
 /* Whether the warehouse of that commit is still kept, and gives the date what it gave at `seen`. */

@@ -17,9 +17,10 @@ struct recall_request {
 };
 
 struct recalled {
-    const char *rows; /* those columns, and GIVEN_ON */
-    int64_t missing;  /* with `latest_only`, the keys that were not found */
-    bool is_partial;  /* some date that may have given more can no longer be had */
+    const char *rows;   /* those columns, and GIVEN_ON */
+    int64_t missing;    /* with `latest_only`, the keys that were not found */
+    bool is_partial;    /* some date that may have given more can no longer be had */
+    bool lacks_columns; /* some date gives NULL for a column that only other dates have */
 };
 
 /*
@@ -28,6 +29,13 @@ struct recalled {
  */
 int recall_rows(const struct load *load, const struct recall_request *request,
                 struct recalled *recalled, struct error *err);
+
+/*
+ * The keys whose rows may have changed since that commit. Without one, a source is not asked for
+ * a long past: `doubt` then says why they are not known, and is otherwise NULL.
+ */
+int recall_touched_keys(const struct load *load, struct staged *keys, const char **doubt,
+                        struct error *err);
 
 /* The inputs of the load's revised dates, each with GIVEN_ON. */
 struct revised_rows {

@@ -74,5 +74,8 @@ int planner_resume(struct planner *planner, struct day_ranges *done, struct erro
 int plan_ranged(struct planner *planner, struct error *err);
 int plan_ranged_backfill(struct planner *planner, struct error *err);
 int plan_dated(struct planner *planner, struct error *err);
+/* For a table that is not derived, and loads these passed dates. Has no dates if none matter. */
+int plan_revision(struct planner *planner, const struct day_ranges *dates,
+                  struct revision *revision, struct error *err);
 
 #endif

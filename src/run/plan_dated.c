@@ -355,30 +355,50 @@ add_date_step(struct dating *dating, day_t date)
     }
 }
 
-/* Dates that the table has passed go in one commit, which also takes back what they withdraw. */
-static void
-add_steps(struct dating *dating, const struct day_ranges *ready)
+static int
+find_revision(struct dating *dating, struct revision *revision, struct error *err)
+{
+    struct planner *planner = dating->planner;
+
+    *revision = (struct revision){ 0 };
+    if (planner->spec->load < LOAD_APPEND || !dating->revised.count)
+        return 0;
+    if (!dating->is_derived && planner->spec->load != LOAD_HISTORY)
+        return plan_revision(planner, &dating->revised, revision, err);
+    *revision = upstream_revision(&dating->upstream, &(struct day_ranges){ 0 });
+    revision->dates = dating->revised;
+    day_ranges_add_all(planner->arena, &revision->applied, dating->revised);
+    return 0;
+}
+
+/*
+ * Dates that the table has passed go in one commit, which also takes back what they withdraw. An
+ * `append` that takes nothing back commits them one by one, and the last tells what has stayed.
+ */
+static int
+add_steps(struct dating *dating, const struct day_ranges *ready, struct error *err)
 {
     struct planner *planner = dating->planner;
     struct plan *plan = planner->plan;
-    bool revises = table_is_replayed(planner->spec) ||
-                   (planner->spec->load == LOAD_APPEND && dating->is_derived);
-    struct revision *revision;
+    struct revision revision;
+    size_t passed = 0;
+    bool in_one;
 
+    if (find_revision(dating, &revision, err) < 0)
+        return -1;
+    in_one = table_is_replayed(planner->spec) || (revision.dates.count && !revision.only_tells);
     FOR_EACH (range, ready)
         for (day_t date = range->first; date <= range->last; date++) {
-            if (revises && plan->steps.count && date <= dating->read.last)
+            if (in_one && plan->steps.count && date <= dating->read.last)
                 day_ranges_add(planner->arena, &plan->steps.items[0].replay,
                                (struct day_range){ date, date });
             else
                 add_date_step(dating, date);
+            passed = date <= dating->read.last ? plan->steps.count : passed;
         }
-    if (!revises || !dating->revised.count)
-        return;
-    revision = &plan->steps.items[0].revision;
-    *revision = upstream_revision(&dating->upstream, &(struct day_ranges){ 0 });
-    revision->dates = dating->revised;
-    day_ranges_add_all(planner->arena, &revision->applied, dating->revised);
+    if (passed)
+        plan->steps.items[passed - 1].revision = revision;
+    return 0;
 }
 
 int
@@ -398,9 +418,8 @@ plan_dated(struct planner *planner, struct error *err)
                                                                : planner->date,
                       &dating.upstream, err) < 0)
         return -1;
-    if (choose_dates(&dating, &ready, err) < 0)
+    if (choose_dates(&dating, &ready, err) < 0 || add_steps(&dating, &ready, err) < 0)
         return -1;
-    add_steps(&dating, &ready);
     plan->goes_on = !table_is_replayed(spec) && !spec->reads_itself && !table_is_change_log(spec);
     if (plan->steps.count || (spec->lookups.count && planner->request->action != RUN_BACKFILL &&
                               !dating.stale.days.count && !plan->refusal.kind))

@@ -138,6 +138,18 @@ set_days(struct job *job, struct day_range days, enum span_kind kind, day_t toda
                              SPAN_PROVISIONAL, .seen = seen, .origin = origin });
 }
 
+/* A source leaves no origin, so only `seen` shows that earlier commits hold other rows for a date.
+ */
+static bool
+is_read_again(const struct job *job, const struct step *step)
+{
+    const struct table_spec *spec = job->spec;
+
+    return spec->input == INPUT_DATABASE && table_is_dated(spec) && job->state.head.key.count &&
+           (spec->load == LOAD_APPEND || spec->load == LOAD_MERGE) &&
+           SPANS_FINAL & 1U << spans_at(&job->state.spans, step->date)->kind;
+}
+
 /* A day that had not ended when the step began is provisional. */
 static void
 record_days(struct load *load, const struct step *step, day_t today)
@@ -146,7 +158,9 @@ record_days(struct load *load, const struct step *step, day_t today)
     const struct table_spec *spec = job->spec;
     const char *origin =
         table_is_dated(spec) || spec->input == INPUT_FILES ? load->input->origin : NULL;
-    int64_t seen = origin && table_is_derived(spec) ? job->snapshot.commit : 0;
+    int64_t seen = (table_is_derived(spec) ? origin != NULL : is_read_again(job, step))
+                       ? job->snapshot.commit
+                       : 0;
 
     if (spec->input == INPUT_FILES) /* the next delivery is measured against this one */
         spans_set(job->arena, &job->state.spans,
@@ -166,6 +180,8 @@ record_days(struct load *load, const struct step *step, day_t today)
         set_days(job, day_range_common(*range, step->days), SPAN_FILLED, today, origin, seen);
     FOR_EACH (range, &step->replay)
         set_days(job, *range, SPAN_FILLED, today, origin, seen);
+    FOR_EACH (left, &load->moved_from)
+        set_days(job, left->days, SPAN_FILLED, today, left->origin, seen);
 }
 
 /* The marks go in before the step's own days, which take their place. */
