@@ -32,22 +32,13 @@ static pthread_mutex_t withheld_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct arena *withheld_arena;
 static struct strings withheld;
 
-static bool
-has_name(const struct strings *names, const char *name)
-{
-    FOR_EACH (each, names)
-        if (text_equal(*each, name))
-            return true;
-    return false;
-}
-
 void
 process_withhold(const char *variable)
 {
     pthread_mutex_lock(&withheld_mutex);
     if (!withheld_arena)
         withheld_arena = arena_new();
-    if (variable && !has_name(&withheld, variable))
+    if (variable && !strings_have(&withheld, variable))
         ARRAY_PUSH(withheld_arena, &withheld, arena_strdup(withheld_arena, variable));
     pthread_mutex_unlock(&withheld_mutex);
 }
@@ -62,7 +53,7 @@ is_inherited(struct arena *arena, const struct process *process, const char *set
         if (text_starts_with(*variable, name) && (*variable)[strlen(name)] == '=')
             return false;
     pthread_mutex_lock(&withheld_mutex);
-    is_secret = has_name(&withheld, name);
+    is_secret = strings_have(&withheld, name);
     pthread_mutex_unlock(&withheld_mutex);
     return !is_secret || process->needs_secrets ||
            text_has_word(strings_join(arena, &process->words, " "), name);

@@ -231,6 +231,15 @@ strings_find(const struct strings *strings, const char *name)
     return -1;
 }
 
+bool
+strings_have(const struct strings *strings, const char *text)
+{
+    FOR_EACH (each, strings)
+        if (text_equal(*each, text))
+            return true;
+    return false;
+}
+
 void
 strings_add_once(struct arena *arena, struct strings *strings, const char *name)
 {

@@ -50,6 +50,8 @@ struct strings {
 
 /* The position of a name, in any case, or -1. */
 int strings_find(const struct strings *strings, const char *name);
+/* Whether they have exactly this one. */
+bool strings_have(const struct strings *strings, const char *text);
 void strings_add_once(struct arena *arena, struct strings *strings, const char *name);
 void strings_sort(struct strings *strings);
 /* Whether strings that strings_sort has put in order have exactly this one. */

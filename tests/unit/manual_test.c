@@ -52,15 +52,6 @@ is_macro(const char *word)
     return strlen(word) == 2 && isupper((unsigned char)word[0]) && islower((unsigned char)word[1]);
 }
 
-static bool
-has(const struct strings *words, const char *word)
-{
-    FOR_EACH (each, words)
-        if (text_equal(*each, word))
-            return true;
-    return false;
-}
-
 /* The words that a macro marks up: those after it on its line, up to the next macro. */
 static struct strings
 marked(const char *text, const char *macro)
@@ -87,7 +78,7 @@ count_absent(const struct strings *wanted, const struct strings *present, const 
     int absent = 0;
 
     FOR_EACH (word, wanted)
-        if (!has(present, *word)) {
+        if (!strings_have(present, *word)) {
             print_error("%s \"%s\"\n", complaint, *word);
             absent++;
         }
@@ -146,7 +137,7 @@ usage_of(const struct command *command)
         const char *heading = arena_strndup(arena, item, (size_t)(end - item));
         struct strings names = marked(heading, "Ic");
 
-        if (has(&names, command->name))
+        if (strings_have(&names, command->name))
             text_add(&usage, heading);
     }
     return text_get(&usage);
