@@ -43,7 +43,7 @@ project_exists(const char *folder)
     return exists;
 }
 
-/* Those of every environment, chosen or not. */
+/* As written, in every environment. A name made with a variable is withheld once it is read. */
 static void
 withhold_secrets(const struct node *node)
 {

@@ -323,8 +323,8 @@ source_spec_read(struct key_context *context, const char *root, const struct nod
             *paths[i] = path_join(context->arena, getenv("HOME"), *paths[i] + 2);
         else if (*paths[i])
             *paths[i] = path_join(context->arena, root, *paths[i]);
-    process_withhold(source->password_env);
-    process_withhold("MYSQL_PWD"); /* which the client library falls back on */
+    process_withhold(source->password_env); /* it may come from a variable, or an imported job */
+    process_withhold("MYSQL_PWD");          /* which the client library falls back on */
     if (source->tls.ca && !node_get(node_get(node, "tls"), "mode"))
         source->tls.mode = TLS_VERIFY;
     if (source->password_env && source->password_file)

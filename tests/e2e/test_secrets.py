@@ -167,6 +167,9 @@ def test_a_program_gets_the_variable_of_a_password_only_by_naming_it(project, my
     search.allowed = [project.root / "named"]
     project.configure(environments={"live": {"sources": {"src": {"password_env": "LIVE"}}}})
     passwords = {"MYSQL_PWD": "secret-33333333", "LIVE": "secret-44444444"}
+    project.configure(vars={"site": "EAST"})
+    project.add_source("east", mysql, password_env="${site}_WORD")
+    project.env["EAST_WORD"] = project.env.pop("EAST_PASSWORD")
     search("run", status=2, env=passwords | {"HOOK_URL": "", "OTHER": "1"})
     assert "OTHER=1" in (project.root / "all").read_text()
     assert (project.root / "named").read_text() == f"{mysql.password}\n"
