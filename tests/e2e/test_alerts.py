@@ -157,6 +157,13 @@ def test_a_project_that_does_not_load_is_told_of_once(project, mailbox, path, sl
     assert not list(project.root.glob(".granary*"))
 
 
+@pytest.mark.parametrize("slip", ["alerts: [{command: 'x\n", "alerts: [{comand: x}]\n"])
+def test_unreadable_alerts_are_left_to_the_mail_of_cron(project, slip):
+    project.write("conf/granary.yaml", slip)
+    for _ in range(2):
+        assert "conf/granary.yaml:" in project.granary(status=2).stderr
+
+
 def test_a_lost_catalog_is_told_of_as_soon_as_the_destination_answers(project, mailbox, listener):
     project.configure(alerts=[{"webhook": listener.url}, {"command": "head -1 >> got"}])
     (project.warehouse / ".granary/catalog.db").unlink()
