@@ -168,6 +168,9 @@ def test_tls_modes(project, start_server, tmp_path):
         assert is_encrypted(mode="verify", ca=certificate)
         assert "TLS: " in refusal(ca=stranger)
         assert "TLS: " in refusal(mode="verify")
+        project.write("sound.cnf", "[client]\nconnect-timeout=20\n")
+        project.add_source("src", database, tls={"ca": certificate}, defaults_file="sound.cnf")
+        project.run()
         project.write("lax.cnf", "[client]\nssl-verify-server-cert=0\nssl-mode=REQUIRED\n")
         project.add_source(
             "src", database, tls={"ca": stranger}, defaults_file="lax.cnf", retries=0
@@ -183,6 +186,22 @@ def test_tls_modes(project, start_server, tmp_path):
         database.execute("alter user src require x509")
         assert "login: " in refusal(mode="required")
         assert is_encrypted(cert=certificate, key=key)
+
+
+@pytest.mark.parametrize(
+    "lax", ["ssl-verify-server-cert=0\nssl-mode=REQUIRED", "ssl-ca=other.pem\nprotocol=tcp"]
+)
+def test_a_defaults_file_that_weakens_tls_is_refused_before_any_connection(project, lax):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        project.write("my.cnf", f"[client]\nhost=127.0.0.1\nport={port}\npassword=x\n{lax}\n")
+        source = {"url": f"mysql://etl@127.0.0.1:{port}/shop", "defaults_file": "my.cnf"}
+        project.configure(sources={"src": source | {"tls": {"ca": "ca.pem"}, "retries": 0}})
+        define(project, t={})
+        assert "my.cnf overrules" in project.run(status=1).stderr
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
 
 
 def test_required_tls_refuses_a_server_without_it(project, table):

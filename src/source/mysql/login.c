@@ -11,6 +11,8 @@
 
 #include "source/mysql/session.h"
 
+#define NO_HOST ".." /* DNS cannot spell an empty label */
+
 enum {
     CONNECT_TIMEOUT_S = 10
 };
@@ -163,24 +165,13 @@ set_tls(MYSQL *handle, const struct tls_spec *tls, bool with_tls)
     set_tls_mode(handle, with_tls ? tls->mode : TLS_OFF);
 }
 
-/* The library reads a defaults file as it connects, and lets it overrule what it has been told. */
 static int
-check_tls(MYSQL *handle, const struct endpoint *endpoint, struct error *err)
+require_tls(MYSQL *handle, const struct endpoint *endpoint, struct error *err)
 {
-    const struct source_spec *source = endpoint->source;
-    const char *ca = NULL;
-
-    if (source->tls.mode >= TLS_REQUIRED && !mysql_get_ssl_cipher(handle))
-        return error_fail(err,
-                          "TLS: %s offers no secure connection, which the source's `tls` requires",
-                          endpoint->label);
-    mysql_get_option(handle, MYSQL_OPT_SSL_CA, (void *)&ca);
-    if (source->tls.mode != TLS_VERIFY || !source->defaults_file ||
-        (is_set_to_verify(handle) && (!source->tls.ca || text_equal(ca, source->tls.ca))))
+    if (endpoint->source->tls.mode < TLS_REQUIRED || mysql_get_ssl_cipher(handle))
         return 0;
-    error_fail(err, "TLS: %s overrules how the source's `tls` has %s verified",
-               source->defaults_file, endpoint->label);
-    return error_hint(err, "take its ssl options out, or give granary a file without them");
+    return error_fail(err, "TLS: %s offers no secure connection, which the source's `tls` requires",
+                      endpoint->label);
 }
 
 /* A server could answer any statement by asking for a file of this machine. */
@@ -215,6 +206,32 @@ configure(const struct endpoint *endpoint, unsigned timeout_s, bool with_tls)
     mysql_options4(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "granary");
     set_tls(handle, &endpoint->source->tls, with_tls);
     return handle;
+}
+
+/*
+ * The library reads a defaults file only as it starts to connect, and lets it overrule what it has
+ * been told. So it is first started on a name that no host can have, which sends nothing anywhere.
+ */
+static int
+check_defaults_file(const struct endpoint *endpoint, struct error *err)
+{
+    const struct source_spec *source = endpoint->source;
+    const char *ca = NULL;
+    MYSQL *handle;
+    bool is_upheld;
+
+    if (source->tls.mode != TLS_VERIFY || !source->defaults_file)
+        return 0;
+    handle = configure(endpoint, CONNECT_TIMEOUT_S, true);
+    mysql_real_connect(handle, NO_HOST, "", "", NULL, 0, NULL, CLIENT_REMEMBER_OPTIONS);
+    mysql_get_option(handle, MYSQL_OPT_SSL_CA, (void *)&ca);
+    is_upheld = is_set_to_verify(handle) && (!source->tls.ca || text_equal(ca, source->tls.ca));
+    mysql_close(handle);
+    if (is_upheld)
+        return 0;
+    error_fail(err, "TLS: %s overrules how the source's `tls` has %s verified",
+               source->defaults_file, endpoint->label);
+    return error_hint(err, "take its ssl options out, or give granary a file without them");
 }
 
 static bool
@@ -262,7 +279,8 @@ mysql_login(const struct endpoint *endpoint, unsigned timeout_s, MYSQL **handle,
 
     *handle = NULL;
     pthread_once(&once, start_library);
-    if (find_password(arena, endpoint->source, &password, err) < 0)
+    if (find_password(arena, endpoint->source, &password, err) < 0 ||
+        check_defaults_file(endpoint, err) < 0)
         goto out;
     connected = try_login(endpoint, password, timeout_s, with_tls, handle);
     if (!connected && tls->mode == TLS_PREFERRED) {
@@ -278,7 +296,7 @@ mysql_login(const struct endpoint *endpoint, unsigned timeout_s, MYSQL **handle,
             *handle = connected ? second : *handle;
         }
     }
-    rc = connected ? check_tls(*handle, endpoint, err) : mysql_explain(*handle, endpoint, err);
+    rc = connected ? require_tls(*handle, endpoint, err) : mysql_explain(*handle, endpoint, err);
 out:
     if (rc == 0) {
         settle(*handle);
