@@ -4,42 +4,14 @@
 #include <string.h>
 
 #include "base/fs.h"
+#include "input/files/cells.h"
 #include "input/files/reader.h"
+#include "input/files/second_row.h"
 
 enum {
     SAMPLE_LINES = 24,
     MOST_TITLE_LINES = 12
 };
-
-/* The outline of a line; DuckDB does the real parsing. */
-struct cells {
-    size_t count, filled, padded;
-    bool starts_filled, ends_quoted;
-};
-
-static struct cells
-count_cells(const char *line, const char *delimiter, char quote)
-{
-    struct cells cells = { .count = 1 };
-    bool is_filled = false;
-    bool is_quoted = false;
-
-    for (const char *at = line; *at; at++)
-        if (*at == quote && (is_quoted || !is_filled)) {
-            is_quoted = !cells.ends_quoted || at[1] == quote;
-            cells.ends_quoted = !cells.ends_quoted;
-        } else if (!cells.ends_quoted && text_starts_with(at, delimiter)) {
-            at += strlen(delimiter) - 1;
-            cells.count++;
-            cells.padded += at[1] == ' ';
-            is_filled = is_quoted = false;
-        } else if (*at != ' ' && !is_filled) {
-            is_filled = true;
-            cells.filled++;
-            cells.starts_filled |= cells.count == 1;
-        }
-    return cells;
-}
 
 /* Spreadsheets write CSV with semicolons wherever the decimal mark is a comma. */
 static const char *
@@ -53,8 +25,8 @@ delimiter_of(const struct file_spec *file, const struct sheet *sheet, const char
     if (file->format == FILES_TSV && strchr(line, '\t'))
         return best;
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (count_cells(line, others[i], *file->quote).count >
-            count_cells(line, best, *file->quote).count)
+        if (cells_count(line, others[i], *file->quote).count >
+            cells_count(line, best, *file->quote).count)
             best = others[i];
     return best;
 }
@@ -72,15 +44,15 @@ skip_titles(const struct file_spec *file, const struct sheet *sheet, const struc
     for (size_t at = first; at + 1 < lines->count && at <= first + MOST_TITLE_LINES; at++) {
         const char *line = lines->items[at];
         const char *delimiter = delimiter_of(file, sheet, line);
-        struct cells cells = count_cells(line, delimiter, *file->quote);
+        struct cells cells = cells_count(line, delimiter, *file->quote);
 
         if (cells.ends_quoted && at == first)
             break;
         if (text_starts_with(line, "# ") &&
-            cells.count != count_cells(lines->items[at + 1], delimiter, *file->quote).count) {
+            cells.count != cells_count(lines->items[at + 1], delimiter, *file->quote).count) {
             is_set_off = true;
         } else if (cells.filled > 1) {
-            struct cells next = count_cells(lines->items[at + 1], delimiter, *file->quote);
+            struct cells next = cells_count(lines->items[at + 1], delimiter, *file->quote);
 
             return is_set_off && (next.count == cells.count || next.ends_quoted) ? at : first;
         } else if (cells.filled && !cells.starts_filled) {
@@ -105,6 +77,41 @@ read_sample(struct job *job, const struct sheet *sheet, struct strings *sample, 
     return lines_close(&lines, 0, err);
 }
 
+/* Moves `at` on from a row of group names to the header below it. */
+static int
+look_below(struct job *job, struct sheet *sheet, const struct strings *lines, size_t *at,
+           struct error *err)
+{
+    struct strings rest = { lines->items + *at, lines->count - *at, 0 };
+    int64_t line = sheet->lead_lines + (int64_t)*at + 1;
+
+    switch (second_row_judge(job, &rest, delimiter_of(&job->spec->file, sheet, rest.items[0]))) {
+    case SECOND_ROW_IS_HEADER:
+        ++*at;
+        return 0;
+    case SECOND_ROW_ENDS_HEADER:
+        error_fail(err, "%s:%" PRId64 ": the header seems to have two rows", sheet->file->name,
+                   line);
+        return error_hint(err,
+                          "if the second names every column, set `skip: %" PRId64
+                          "`; or name them yourself, "
+                          "with `header: false`, `skip: %" PRId64 "` and `fields`",
+                          line, line + 1);
+    case SECOND_ROW_MAY_BE_HEADER:
+        job_log(job, LOG_WARNING,
+                "%s:%" PRId64 ": words stand above figures, and are loaded as a row; "
+                "if the header has two rows, use `skip`",
+                sheet->file->name, line + 1);
+        sheet->may_have_second_row = true;
+        return 0;
+    case SECOND_ROW_HAS_NO_FIGURE:
+        sheet->may_have_second_row = true;
+        return 0;
+    default:
+        return 0;
+    }
+}
+
 static int
 find_header(struct job *job, struct sheet *sheet, struct error *err)
 {
@@ -127,12 +134,14 @@ find_header(struct job *job, struct sheet *sheet, struct error *err)
     if (sheet->is_blank)
         return 0;
     at = skip_titles(file, sheet, &lines, first);
+    if (look_below(job, sheet, &lines, &at, err) < 0)
+        return -1;
     if (at > first)
         job_log(job, LOG_INFO, "%s: taking line %" PRId64 " as the header, below a title",
                 sheet->file->name, sheet->lead_lines + (int64_t)at + 1);
     sheet->header = lines.items[at];
     sheet->delimiter = delimiter_of(file, sheet, sheet->header);
-    while (count_cells(sheet->header, sheet->delimiter, *file->quote).ends_quoted &&
+    while (cells_count(sheet->header, sheet->delimiter, *file->quote).ends_quoted &&
            at + 1 < lines.count)
         sheet->header = arena_printf(job->arena, "%s %s", sheet->header, lines.items[++at]);
     sheet->lead_lines += (int64_t)at + 1;
@@ -203,7 +212,7 @@ header_read(struct job *job, struct sheet *sheet, const struct sheet *previous, 
         error_hint(err, ENCODING_HINT);
         return header_fail(sheet, err);
     }
-    cells = count_cells(sheet->header, sheet->delimiter, *job->spec->file.quote);
+    cells = cells_count(sheet->header, sheet->delimiter, *job->spec->file.quote);
     sheet->is_padded = cells.count > 1 && cells.padded == cells.count - 1;
     if (!cells.filled) {
         error_fail(err, "the header has no names");

@@ -205,6 +205,9 @@ refuse(struct screening *screening, const struct sheet *sheet, const struct reje
     else if (sheet->header && shown->line == sheet->lead_lines + 1 &&
              text_starts_with(shown->cause, "expected"))
         advice = "if lines come before the header, `skip` them; or ";
+    else if (sheet->header && shown->line == sheet->lead_lines + 1 && sheet->may_have_second_row)
+        advice =
+            "if the header has two rows, name the columns with `header: false`, `skip` and `fields`; or ";
     else if (text_equal(shown->cause, TOTALS_CAUSE))
         advice = "leave it out with `where`; or ";
     else if (text_starts_with(shown->cause, "column"))

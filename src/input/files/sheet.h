@@ -27,8 +27,9 @@ struct sheet {
     const char *delimiter;
     char line_end; /* the byte that ends its lines */
 
-    bool is_padded;     /* a space follows each delimiter */
-    int64_t lead_lines; /* before its first row */
+    bool is_padded;           /* a space follows each delimiter */
+    int64_t lead_lines;       /* before its first row */
+    bool may_have_second_row; /* of its header: its first row has no figure */
     enum last_label last_label;
     bool is_irregular; /* DuckDB would not read it rightly as it lies */
 };
