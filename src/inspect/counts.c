@@ -8,6 +8,12 @@
 #include "project/traits.h"
 #include "sql/expression.h"
 
+enum side {
+    SIDE_INPUT,
+    SIDE_TABLE,
+    SIDE_KEPT /* in the table too */
+};
+
 struct counting {
     struct job *job;
     struct arena *arena;
@@ -16,20 +22,21 @@ struct counting {
 };
 
 static void
-add(struct counting *counting, day_t day, int64_t input, int64_t table)
+add(struct counting *counting, day_t day, enum side side, int64_t rows)
 {
     enum grain grain = counting->job->spec->partition.grain;
 
     ARRAY_PUSH(counting->job->arena, &counting->counts,
                (struct partition_count){
                    .days = grain && day != DAY_NONE ? partition_days(grain, day) : NO_DAYS,
-                   .input = input,
-                   .table = table });
+                   .input = side == SIDE_INPUT ? rows : 0,
+                   .table = side == SIDE_INPUT ? 0 : rows,
+                   .kept = side == SIDE_KEPT ? rows : 0 });
 }
 
 /* Rows of (day or NULL, count). Where no column decides the partition, `share` does. */
 static void
-add_grid(struct counting *counting, const struct grid *grid, day_t share, bool is_input)
+add_grid(struct counting *counting, const struct grid *grid, day_t share, enum side side)
 {
     for (size_t row = 0; row < grid_rows(grid); row++) {
         int64_t moment;
@@ -38,13 +45,12 @@ add_grid(struct counting *counting, const struct grid *grid, day_t share, bool i
                         ? day_of_moment(moment)
                         : DAY_NONE;
 
-        add(counting, day, is_input ? grid_int(grid, row, 1) : 0,
-            is_input ? 0 : grid_int(grid, row, 1));
+        add(counting, day, side, grid_int(grid, row, 1));
     }
 }
 
 static int
-count_relation(struct counting *counting, const char *relation, day_t share, bool is_input,
+count_relation(struct counting *counting, const char *relation, day_t share, enum side side,
                struct error *err)
 {
     struct job *job = counting->job;
@@ -56,7 +62,7 @@ count_relation(struct counting *counting, const char *relation, day_t share, boo
     if (job_select(job, &found, err, "SELECT %s, count(*) FROM %s GROUP BY 1",
                    by ? sql_day(job->arena, by) : "NULL::DATE", relation) < 0)
         return -1;
-    add_grid(counting, &found, share, is_input);
+    add_grid(counting, &found, share, side);
     return 0;
 }
 
@@ -72,10 +78,10 @@ count_input(struct counting *counting, const struct input_sides *sides, const st
         return count_relation(counting,
                               compared_rows_sql(job->arena, &rows,
                                                 compare_days_sql(job, sides->input, &sides->slice)),
-                              share, true, err);
+                              share, SIDE_INPUT, err);
     if (input_count(job, sides->input, &sides->slice, job->spec->partition.by, &found, err) < 0)
         return -1;
-    add_grid(counting, &found, share, true);
+    add_grid(counting, &found, share, SIDE_INPUT);
     return 0;
 }
 
@@ -102,10 +108,16 @@ count_date(struct counting *counting, const struct diff_request *request, day_t 
     compare_narrow(spec, request->days, &sides.slice);
     if (count_input(counting, &sides, &latest, share, err) < 0)
         return -1;
+    if (sides.kept.count &&
+        count_relation(counting,
+                       compared_rows_sql(job->arena, &sides.kept.rows,
+                                         compare_days_sql(job, sides.input, &sides.slice)),
+                       share, SIDE_KEPT, err) < 0)
+        return -1;
     FOR_EACH (file, &sides.rows.files) {
         if (!sides.rows.live && !sides.rows.relation &&
             (sides.slice.kind != SLICE_DAYS || patch_is_inside(file, &sides.slice)))
-            add(counting, file->partition_day, 0, file->rows);
+            add(counting, file->partition_day, SIDE_TABLE, file->rows);
         else if (sides.slice.kind != SLICE_DAYS ||
                  day_range_overlaps(file->days, sides.slice.days) ||
                  (file->has_undated && sides.slice.undated))
@@ -117,7 +129,7 @@ count_date(struct counting *counting, const struct diff_request *request, day_t 
     return count_relation(counting,
                           compared_rows_sql(job->arena, &sides.rows,
                                             compare_days_sql(job, sides.input, &sides.slice)),
-                          share, false, err);
+                          share, SIDE_TABLE, err);
 }
 
 static int
@@ -167,10 +179,12 @@ add_up(const struct counting *counting)
                     .days = count->days });
         sums.items[sums.count - 1].input += count->input;
         sums.items[sums.count - 1].table += count->table;
+        sums.items[sums.count - 1].kept += count->kept;
     }
     FOR_EACH (sum, &sums)
-        sum->difference =
-            counting->keeps_gone && sum->input < sum->table ? 0 : sum->input - sum->table;
+        sum->difference = counting->keeps_gone && sum->input < sum->table
+                              ? 0
+                              : sum->input - sum->table + sum->kept;
     return sums;
 }
 

@@ -66,6 +66,7 @@ diff_date(struct job *job, const struct diff_request *request, day_t date,
         pairing_read(job, &comparison, request->limit - diff_total(totals), reader, totals, err) <
             0)
         return -1;
+    totals->kept += sides.kept.count;
     if (!is_whole || !sides.input->is_complete || !compare_keeps_gone(job->spec, sides.input))
         return 0;
     return count_kept(job, &sides, &comparison, totals->changes[CHANGE_ADDED], &totals->kept, err);

@@ -22,6 +22,7 @@ struct partition_count {
     const char *path;      /* "" for a table without partitions */
     struct day_range days; /* empty for the default partition, and without partitions */
     int64_t input, table;
+    int64_t kept;       /* of `table`, those known to be kept on purpose */
     int64_t difference; /* input - table, but rows that the table keeps on purpose are none */
 };
 
@@ -52,8 +53,8 @@ struct row_diff {
 
 struct diff_totals {
     int64_t changes[3]; /* by enum change */
-    int64_t kept; /* rows that the table keeps on purpose though the input has lost them; counted
-                     only where all of both are compared */
+    int64_t kept;       /* rows that the table keeps on purpose though the input has lost them. Only
+                           a `daily` table's are counted where not all of both are compared */
 };
 
 /* Takes the changes in order, some at a time. A page lasts only for the call. */

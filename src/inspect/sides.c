@@ -50,7 +50,9 @@ sides_with_input(struct job *job, const struct diff_request *request, day_t date
     if (plan_compared_input(&load, err) < 0)
         return -1;
     sides->input = load.input;
-    return compare_scope(job, date, request->days, &sides->rows, &sides->slice, err);
+    if (compare_scope(job, date, request->days, &sides->rows, &sides->slice, err) < 0)
+        return -1;
+    return kept_set_apart(&load, &sides->slice, request->days, &sides->rows, &sides->kept, err);
 }
 
 static int

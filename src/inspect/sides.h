@@ -5,12 +5,13 @@
 #define GRANARY_INSPECT_SIDES_H
 
 #include "inspect/diff.h"
-#include "load/compare.h"
+#include "load/kept.h"
 
 struct input_sides {
     struct input *input; /* conformed to the table */
     struct slice slice;
     struct compared_rows rows;
+    struct kept_rows kept; /* not among `rows` */
 };
 
 struct past_sides {

@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/display.h"
 #include "job/passes.h"
-#include "load/compare.h"
-#include "load/load.h"
+#include "load/kept.h"
 #include "load/patch.h"
+#include "load/redelivery.h"
 #include "project/traits.h"
 #include "sql/expression.h"
 
@@ -38,8 +38,7 @@ find_touched_days(struct load *load, const struct comparison *comparison, const 
             (struct day_range){ emptied->items[0].first, emptied->items[emptied->count - 1].last },
             &left, err) < 0)
         return -1;
-    FOR_EACH (range, &left)
-        day_ranges_remove(job->arena, emptied, *range);
+    day_ranges_remove_all(job->arena, emptied, left);
     return 0;
 }
 
@@ -50,6 +49,8 @@ record_days(struct load *load, const struct day_ranges *days, enum span_kind kin
     struct job *job = load->job;
     struct day_range read =
         day_range_common(load->slice.days, (struct day_range){ DAY_FIRST, load->date });
+    /* Without it, no run would notice that the day's files have changed again. */
+    const char *origin = redelivery_applies(job->spec) ? load->input->origin : NULL;
 
     FOR_EACH (range, days)
         for (day_t day = range->first; day <= range->last; day++)
@@ -57,7 +58,8 @@ record_days(struct load *load, const struct day_ranges *days, enum span_kind kin
                 (kind == SPAN_FILLED && read.first <= day && day <= read.last))
                 spans_set(job->arena, &job->state.spans,
                           (struct span){ .days = { day, day },
-                                         .kind = day >= clock_today() ? SPAN_PROVISIONAL : kind });
+                                         .kind = day >= clock_today() ? SPAN_PROVISIONAL : kind,
+                                         .origin = origin });
 }
 
 static int
@@ -227,10 +229,14 @@ apply(struct load *load, struct error *err)
     struct arena *arena = job->arena;
     struct comparison comparison;
     struct compared_rows rows;
+    struct kept_rows kept;
     struct slice all;
 
+    if (redelivery_applies(job->spec)) /* a day that stays may have the same key as another */
+        load->input->key.count = 0;
     if (refuse_if_known_by_origin(load, err) < 0 ||
         compare_scope(job, load->date, load->slice.days, &rows, &all, err) < 0 ||
+        kept_set_apart(load, &all, load->slice.days, &rows, &kept, err) < 0 ||
         compare_with_input(job, load->input, &rows, &all, load->slice.days, &comparison, err) < 0)
         return -1;
     rows.files = state_copy(arena, &(struct table_state){ .files = rows.files }).files;
@@ -242,6 +248,7 @@ apply(struct load *load, struct error *err)
     if (!comparison.fresh.rows && !comparison.old.rows)
         return 0;
     if (guard_appended_rows(load, &comparison, &rows, err) < 0 ||
+        losses_guard(load, &kept.offer, err) < 0 ||
         remove_old_rows(load, &comparison, &rows.files, err) < 0)
         return -1;
     if (comparison.fresh.rows &&

@@ -23,8 +23,19 @@ def values(project):
     return "".join(value for (value,) in rows(project, "v"))
 
 
-def define_by_time(project):
-    define(project, files="in/*.csv", load="daily", time="d")
+def define_by_time(project, **keys):
+    define(project, files="in/*.csv", load="daily", time="d", **keys)
+
+
+def diff(project, *options, status=0):
+    return project.granary("diff", "ods.t", *options, status=status)
+
+
+def differences(project, status):
+    """The sum of what the counts differ by, and the rows that differ."""
+    counts = project.listing("diff", "ods.t", "--counts", status=status)
+    lines = project.listing("diff", "ods.t", status=status)
+    return sum(line["diff"] for line in counts), sorted(line["change"] for line in lines)
 
 
 def test_a_file_that_each_day_replaces_keeps_the_earlier_days(project):
@@ -131,3 +142,87 @@ def test_a_log_that_grows_and_is_rotated_is_appended_once(project):
     deliver(project, "in/other.csv", "v\na\nb\nd\n")
     run(project, 4)
     assert values(project) == "aabbcd"
+
+
+@pytest.mark.parametrize("keys", [{}, {"key": "v", "partition": {"grain": "month"}}])
+def test_days_that_have_left_the_file_are_no_difference(project, keys):
+    define_by_time(project, **keys)
+    for n, dated, undated in ((1, "a", "x"), (2, "b", "y")):
+        deliver_days(project, "in/x.csv", (n, dated), (None, undated))
+        run(project, n)
+    assert differences(project, 0) == (0, [])
+    result = diff(project)
+    assert "keeps 2 rows" in result.stdout + result.stderr
+    diff(project, "--from", day(1), "--to", day(1))
+    deliver_days(project, "in/x.csv", (3, "a"), (None, "z"))
+    assert differences(project, 3) == (2, ["added", "added"])
+    for _ in range(2):
+        diff(project, "--repair", "--force")
+        assert values(project) == "aabxyz"
+    deliver_days(project, "in/x.csv", (3, "c"), (None, "z"))
+    diff(project, "--repair")
+    assert rows(project, "d, v")[:3] == [(day(1), "a"), (day(2), "b"), (day(3), "c")]
+
+
+def test_a_repair_corrects_a_day_and_a_run_notices_the_next_correction(project):
+    define_by_time(project)
+    deliver_days(project, "in/x.csv", (1, "a"), (2, "b"), (2, "c"))
+    run(project, 2)
+    deliver_days(project, "in/x.csv", (2, "b"))
+    assert differences(project, 3) == (-1, ["removed"])
+    diff(project, "--repair")
+    assert values(project) == "ab"
+    deliver_days(project, "in/x.csv", (2, "b"), (2, "d"), (3, "e"))
+    run(project, 3)
+    assert values(project) == "abde"
+
+
+def test_a_repair_keeps_the_rows_of_a_file_that_was_cleared_away(project):
+    define_by_time(project)
+    first = deliver_days(project, "in/1.csv", (1, "a"), (2, "b"), (2, "c"), (None, "x"))
+    deliver_days(project, "in/2.csv", (2, "c"), (3, "d"))
+    run(project, 3)
+    first.unlink()
+    assert differences(project, 0) == (0, [])
+    deliver_days(project, "in/3.csv", (3, "e"))
+    diff(project, "--repair")
+    assert values(project) == "abccdex"
+    deliver_days(project, "in/4.csv", (2, "f"))
+    assert "in/1.csv is gone" in diff(project, "--repair", status=1).stderr
+    assert values(project) == "abccdex"
+
+
+def test_a_repair_counts_a_bad_row_once(project):
+    define_by_time(project, max_rejects=1)
+    deliver_days(project, "in/x.csv", (1, "a"))
+    run(project, 1)
+    deliver(project, "in/x.csv", f"d,v\n{day(1)},b\nbad\n")
+    assert ", 1 rejected" in diff(project, "--repair").stdout
+
+
+@pytest.mark.parametrize("name, stored", [("in/late.csv", "a"), ("in/x.csv", "ab")])
+def test_a_late_row_does_not_replace_a_day_that_has_left_the_files(project, name, stored):
+    define_by_time(project)
+    deliver_days(project, "in/x.csv", *[(1, value) for value in stored])
+    run(project, 1)
+    deliver_days(project, "in/x.csv", (2, "c"))
+    run(project, 2)
+    deliver_days(project, name, (1, "late"))
+    assert f"only late rows for {day(1)}" in run(project, 2, status=1).stderr
+    assert f"only late rows for {day(1)}" in diff(project, "--repair", status=1).stderr
+    assert values(project) == stored + "c"
+    run(project, 2, "--force")
+    assert values(project) == "clate"
+
+
+def test_an_export_of_the_last_hours_does_not_trim_its_first_day(project):
+    define_by_time(project)
+    lines = [f"{day(1)} 01:00:00,a\n", f"{day(1)} 09:00:00,b\n", f"{day(2)} 01:00:00,c\n"]
+    deliver(project, "in/x.csv", "d,v\n" + "".join(lines))
+    run(project, 2)
+    deliver(project, "in/x.csv", "d,v\n" + "".join(lines[1:]))
+    assert f"now starts within {day(1)}" in run(project, 2, status=1).stderr
+    assert values(project) == "abc"
+    deliver(project, "in/x.csv", "d,v\n" + lines[0] + lines[2])
+    run(project, 2)
+    assert values(project) == "ac"

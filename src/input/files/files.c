@@ -10,7 +10,6 @@
 #include "input/files/fields.h"
 #include "input/files/news.h"
 #include "input/files/reader.h"
-#include "input/files/receipts.h"
 #include "input/files/screen.h"
 #include "job/write.h"
 #include "project/traits.h"
@@ -25,6 +24,7 @@ struct file_source {
     struct sheets sheets;
     struct columns fields;
     struct selection selection;
+    bool was_counted; /* a repair reads it twice */
 };
 
 struct file_reading {
@@ -237,11 +237,12 @@ read_files(struct job *job, struct input *input, const struct slice *slice,
            struct reading **reading, bool *exact, struct error *err)
 {
     struct arena *arena = job->arena;
-    const struct file_source *source = input->own;
+    struct file_source *source = input->own;
     struct file_reading *own = arena_alloc(arena, sizeof *own);
     struct strings places = { 0 };
     /* Other readers use the relation by themselves, and would not start over. */
-    bool is_direct = job->run && !slice->only.count && !slice->keys && !slice->limit;
+    bool is_direct =
+        job->run && !slice->only.count && !slice->keys && !slice->limit && !source->was_counted;
 
     *own = (struct file_reading){
         .reading = { .columns = input->raw,
@@ -261,6 +262,7 @@ read_files(struct job *job, struct input *input, const struct slice *slice,
         .view = arena_printf(arena, "granary_files_%" PRIx64, text_hash(job_file_stem(job))),
         .is_counted = is_direct
     };
+    source->was_counted |= is_direct;
     *reading = &own->reading;
     *exact = slice->kind == SLICE_ALL && !slice->shard;
     FOR_EACH (sheet, &source->sheets) {
@@ -302,6 +304,12 @@ const struct delivery *
 files_delivery(const struct input *input)
 {
     return &((const struct file_source *)input->own)->delivery;
+}
+
+struct turnover
+files_turnover(struct job *job, const struct input *input, const struct span *span)
+{
+    return receipts_compare(job->arena, span->origin, files_delivery(input));
 }
 
 const char *

@@ -43,7 +43,7 @@ add_days_with_news(struct contents *contents, const struct span *span, struct da
 
     if (!contents->input && input_open(job, span->days.last, &contents->input, err) < 0)
         return -1;
-    now = receipts_compare(job->arena, span->origin, files_delivery(contents->input)).now;
+    now = files_turnover(job, contents->input, span).now;
     if (!contents->days)
         contents->days = arena_alloc(job->arena, now.count * sizeof(struct day_ranges *));
     for (size_t i = 0; i < now.count; i++) {
@@ -51,8 +51,8 @@ add_days_with_news(struct contents *contents, const struct span *span, struct da
             continue;
         if (find_days(contents, i, err) < 0)
             return -1;
-        FOR_EACH (range, contents->days[i])
-            day_ranges_add(job->arena, dates, day_range_common(*range, span->days));
+        day_ranges_add_all(job->arena, dates,
+                           day_ranges_within(job->arena, *contents->days[i], span->days));
     }
     return 0;
 }
