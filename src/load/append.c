@@ -54,7 +54,8 @@ files_in_slice(struct job *job, const struct slice *slice)
     return files;
 }
 
-/* Which stored rows the `fresh` ones stand for. A range of days spares those that were purged. */
+/* Which stored rows the `fresh` ones stand for. A range of days spares those that were purged, and
+ * any range those that have expired upstream. */
 static const char *
 reread_condition(const struct load *load, const struct slice *slice, const char *fresh)
 {
@@ -63,10 +64,25 @@ reread_condition(const struct load *load, const struct slice *slice, const char 
         slice_condition(job->arena, job->spec, &job->state.head.columns, load->date, slice);
     const char *cursor = job->spec->cursor ? quote_name(job->arena, job->spec->cursor) : NULL;
 
-    if (slice->kind != SLICE_DAYS || !cursor)
+    if (!cursor || (slice->kind != SLICE_DAYS && !load->withdrawal.has_expired_rows))
         return within;
     return arena_printf(job->arena, "(%s AND (%s IS NULL OR %s IN (SELECT %s FROM %s)))",
                         within ? within : "true", cursor, cursor, cursor, fresh);
+}
+
+/*
+ * With --full, no cursor, or a source that has nothing at all, what was appended stays. So it does
+ * where copied rows, which are withdrawn one by one, may lie among those of expired days.
+ */
+static bool
+replaces_range(const struct load *load, const struct slice *slice, const struct staged *fresh)
+{
+    const struct table_spec *spec = load->job->spec;
+    const struct withdrawal *withdrawal = &load->withdrawal;
+
+    if (withdrawal->has_expired_rows && withdrawal->is_exact && table_copies_rows(spec))
+        return false;
+    return slice->kind != SLICE_ALL && spec->cursor && fresh->rows;
 }
 
 static int
@@ -93,11 +109,12 @@ append_without_key(struct load *load, const struct slice *slice, struct error *e
         return -1;
     job->tally.written = extra.rows;
     job->tally.unchanged = staged.rows - extra.rows;
-    /* With --full, no cursor, or a source that has nothing at all, what was appended stays. */
-    if (before > job->tally.unchanged && slice->kind != SLICE_ALL && job->spec->cursor &&
-        staged.rows) {
-        job->tally.removed = before - job->tally.unchanged;
-        if (load_guard(load, files_rows(&job->state.files), job->tally.removed, 1, err) < 0 ||
+    if (before > job->tally.unchanged && replaces_range(load, slice, &staged)) {
+
+        int64_t lost = before - job->tally.unchanged;
+
+        job->tally.removed += lost;
+        if (load_guard(load, files_rows(&job->state.files), lost, 1, err) < 0 ||
             patch_remove_where(job, &files, condition, &before, err) < 0)
             return -1;
         return load_add_select(load, staged.relation, NULL, NULL, err);

@@ -304,40 +304,26 @@ fold_revise_delivered(struct load *load, struct error *err) /* F1 */
         err); /* F3 */
 }
 
-/* Whether a withdrawn row, or its milestones, would stay when the input is read again. */
-static bool
-outlives_withdrawal(const struct load *load)
-{
-    const struct table_spec *spec = load->job->spec;
-
-    return spec->load == LOAD_APPEND ||
-           (spec->load == LOAD_MERGE && spec->deletes != DELETES_IGNORE &&
-            (!load->input->is_complete || spec->milestones.count));
-}
-
 int
-fold_withdraw(struct load *load, struct error *err) /* F1 */
+fold_restore(struct load *load, const struct staged *keys, const struct data_files *past,
+             struct error *err)
 {
     struct fold fold = fold_of(load);
-    struct job *job = load->job;
-    struct data_files files = state_copy(job->arena, &job->state).files;
-    struct staged withdrawn;
-    const char *rows;
-    int64_t removed;
+    const struct head *head = &load->job->state.head;
+    struct data_files files;
+    struct staged fresh;
+    const char *old;
 
-    if (!outlives_withdrawal(load) || table_is_dated(fold.spec) || !table_is_derived(fold.spec) ||
-        !fold.key->count || !files.count || load->slice.kind != SLICE_ALL || load->repairs)
-        return 0;
-    if (recall_withdrawn(load, &rows, err) < 0)
+    if (find_stored(&fold, keys, &files, &old, err) < 0 ||
+        write_staged_select(
+            load->job,
+            arena_printf(fold.arena, "SELECT %s FROM %s o SEMI JOIN %s n ON %s%s", fold.list,
+                         relation_sql(fold.arena, head, past, WITH_NOTHING), keys->relation,
+                         same_key(&fold),
+                         head->roles.deleted ? " WHERE " DELETED_COLUMN " IS NULL" : ""),
+            &fresh, err) < 0)
         return -1;
-    if (!rows)
-        return 0;
-    if (write_staged_select(job, rows, &withdrawn, err) < 0 ||
-        patch_remove_matching(job, &files, withdrawn.relation,
-                              same_values(job->arena, &fold.columns), &removed, err) < 0)
-        return -1;
-    job->tally.removed += removed;
-    return 0;
+    return replace_rows(&fold, &files, old, fresh.relation, err);
 }
 
 static int

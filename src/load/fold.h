@@ -16,8 +16,9 @@ bool fold_applies(const struct load *load);
 int fold_revise(struct load *load, struct error *err);
 /* The same for a table of a source or of files, which goes by the plan's `revision`. */
 int fold_revise_delivered(struct load *load, struct error *err);
-/* For a table that reads all of upstream's days at once. Call it before the load. */
-int fold_withdraw(struct load *load, struct error *err);
+/* Gives some keys the rows that they had in earlier files of the table, or none. */
+int fold_restore(struct load *load, const struct staged *keys, const struct data_files *past,
+                 struct error *err);
 /* Puts in the place of the load's input a complete one: what the dates up to its own give now. */
 int fold_input(struct load *load, struct error *err);
 /* Whether it is such an input. A row that it lacks does not belong even in an `append`. */

@@ -21,10 +21,22 @@ rebuild_hint(const struct load *load)
                         day_format(arena, applied->items[applied->count - 1].last));
 }
 
-int
-leftover_tell(const struct load *load, const char *rows, struct error *err)
+static const char *
+upstream_rebuild_hint(const struct load *load)
 {
-    struct job *job = load->job;
+    const char *name = load->job->spec->name;
+
+    return arena_printf(
+        load->job->arena, "to build it anew, %srun `granary reset %s` and `granary run %s`",
+        load->withdrawal.has_expired_rows ? "backfill the days that have expired upstream, then "
+                                          : "",
+        name, name);
+}
+
+/* Counts the rows, and lists the first few keys. */
+static int
+list_keys(struct job *job, const char *rows, int64_t *count, const char **list, struct error *err)
+{
     struct arena *arena = job->arena;
     const struct strings *key = &job->state.head.key;
     const char *names = quote_names(arena, "", key);
@@ -34,18 +46,32 @@ leftover_tell(const struct load *load, const char *rows, struct error *err)
     if (job_select(job, &found, err, "SELECT count(*) OVER (), %s FROM %s ORDER BY %s LIMIT %d",
                    names, rows, names, SHOWN_KEYS) < 0)
         return -1;
-    if (!grid_rows(&found))
-        return 0;
+    *count = grid_rows(&found) ? grid_int(&found, 0, 0) : 0;
     for (size_t row = 0; row < grid_rows(&found); row++)
         for (size_t i = 0; i < key->count; i++)
             text_add_item(&shown, i ? " and " : ", ", "%s = %s", key->items[i],
                           grid_cell(&found, row, i + 1) ? grid_cell(&found, row, i + 1) : "NULL");
-    job_log(job, LOG_WARNING,
-            "after loading %s again it keeps %s that its dates no longer give (%s%s), as its input "
+    *list = arena_printf(arena, "%s%s", text_get(&shown), *count > SHOWN_KEYS ? ", ..." : "");
+    return 0;
+}
+
+int
+leftover_tell(const struct load *load, const char *rows, struct error *err)
+{
+    struct job *job = load->job;
+    struct arena *arena = job->arena;
+    const char *list;
+    int64_t count;
+
+    if (list_keys(job, rows, &count, &list, err) < 0)
+        return -1;
+    if (count)
+        job_log(
+            job, LOG_WARNING,
+            "after loading %s again it keeps %s that its dates no longer give (%s), as its input "
             "may only have purged or moved them; %s",
-            day_ranges_format(arena, &load->revision.dates),
-            display_counted(arena, grid_int(&found, 0, 0), "row"), text_get(&shown),
-            grid_int(&found, 0, 0) > SHOWN_KEYS ? ", ..." : "", rebuild_hint(load));
+            day_ranges_format(arena, &load->revision.dates), display_counted(arena, count, "row"),
+            list, rebuild_hint(load));
     return 0;
 }
 
@@ -55,4 +81,30 @@ leftover_tell_unknown(const struct load *load, const char *why)
     job_log(load->job, LOG_WARNING,
             "any row that %s gave before and no longer gives stays, since %s; %s",
             day_ranges_format(load->job->arena, &load->revision.dates), why, rebuild_hint(load));
+}
+
+void
+leftover_tell_of_forgotten(const struct load *load)
+{
+    job_log(
+        load->job, LOG_WARNING,
+        "%s changed upstream, where the earlier rows are no longer kept, so any that have gone may stay here; %s",
+        day_ranges_format(load->job->arena, &load->withdrawal.forgotten),
+        upstream_rebuild_hint(load));
+}
+
+int
+leftover_tell_of_expired(const struct load *load, const char *keys, struct error *err)
+{
+    const char *list;
+    int64_t count;
+
+    if (list_keys(load->job, keys, &count, &list, err) < 0)
+        return -1;
+    if (count)
+        job_log(
+            load->job, LOG_WARNING,
+            "upstream has withdrawn rows of %s (%s), and what expired days gave for them, if anything, is no longer kept; %s",
+            display_counted(load->job->arena, count, "key"), list, upstream_rebuild_hint(load));
+    return 0;
 }

@@ -13,6 +13,7 @@
 #include "load/reuse.h"
 #include "load/schema.h"
 #include "load/unchanged.h"
+#include "load/withdraw.h"
 #include "project/traits.h"
 
 enum {
@@ -280,7 +281,7 @@ apply_dates(struct load *load, struct error *err)
     struct job *job = load->job;
     struct load first = *load;
 
-    if (fold_withdraw(load, err) < 0 || ops_of(load)->apply(load, err) < 0)
+    if (withdraw_rows(load, err) < 0 || ops_of(load)->apply(load, err) < 0)
         return -1;
     if (job->spec->load == LOAD_HISTORY)
         return 0;

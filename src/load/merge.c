@@ -7,6 +7,7 @@
 #include "load/keys.h"
 #include "load/patch.h"
 #include "load/stage.h"
+#include "load/withdraw.h"
 
 static void
 add_columns(struct job *job, struct columns *columns, struct roles *roles)
@@ -60,6 +61,7 @@ apply(struct load *load, struct error *err)
     if (!files.count && load->input->key_is_unique)
         return stage_skip(load, &slice, unmarked, NULL, err);
     if (stage_by_key(load, &slice, &staged, err) < 0 ||
+        withdraw_outdated_input(load, &staged, err) < 0 ||
         bounds_by_key(job, &job->state.files, staged.relation, &files, err) < 0 ||
         carry_over(load, &files, &staged, err) < 0)
         return -1;

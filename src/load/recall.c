@@ -406,23 +406,32 @@ recall_unmatched_sql(struct arena *arena, const char *one, const char *other, co
 }
 
 int
-recall_withdrawn(struct load *load, const char **rows, struct error *err)
+recall_present(const struct load *load, const char **rows, struct error *err)
 {
-    struct job *job = load->job;
-    struct columns columns = recall_columns(load);
-    struct withdrawal *withdrawal = &load->withdrawal;
-    const char *before, *after;
+    return read_input(load, load->date, load->job->snapshot.commit, rows, err);
+}
 
-    *rows = NULL;
-    if (withdrawal_find(job, load->date, withdrawal, err) < 0)
-        return -1;
-    if (!withdrawal->commit || !withdrawal->is_exact)
-        return 0;
-    if (read_input(load, load->date, job->state.head.seen, &before, err) < 0 ||
-        read_input(load, load->date, withdrawal->commit, &after, err) < 0)
-        return -1;
-    *rows = arena_printf(job->arena, "(SELECT o.* FROM %s o ANTI JOIN %s n ON %s = %s)", before,
-                         after, sql_row_hash(job->arena, "o.", &columns),
-                         sql_row_hash(job->arena, "n.", &columns));
-    return 0;
+int
+recall_withdrawn(const struct load *load, const struct columns *columns, bool wholly,
+                 const char **rows, struct error *err)
+{
+    struct arena *arena = load->job->arena;
+    struct strings names = columns_names(arena, columns);
+    const char *list = quote_names(arena, "", &names);
+    struct strings selects = { 0 };
+
+    ARRAY_PUSH(arena, &selects, arena_printf(arena, "FROM %s", relation_empty_sql(arena, columns)));
+    FOR_EACH (stretch, &load->withdrawal.stretches) {
+        const char *before, *after;
+
+        if (read_input(load, load->date, stretch->from, &before, err) < 0 ||
+            read_input(load, load->date, stretch->to, &after, err) < 0)
+            return -1;
+        ARRAY_PUSH(arena, &selects,
+                   wholly ? arena_printf(arena, "SELECT %s FROM %s ANTI JOIN %s USING (%s)", list,
+                                         before, after, list)
+                          : arena_printf(arena, "SELECT %s FROM (%s)", list,
+                                         sql_surplus(arena, columns, before, after)));
+    }
+    return unite(load->job, &selects, rows, err);
 }

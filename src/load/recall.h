@@ -47,8 +47,12 @@ int recall_revised(const struct load *load, struct revised_rows *revised, struct
 /* The rows `o` of `one` for which `other` has no row `n` of the same date and key that `meets`. */
 const char *recall_unmatched_sql(struct arena *arena, const char *one, const char *other,
                                  const char *same_key, const char *meets);
-/* The rows that an input which shows the present has lost with its upstream's days; or NULL. */
-int recall_withdrawn(struct load *load, const char **rows, struct error *err);
+/* The rows that an input which shows the present has lost by the load's exact `withdrawal`: those
+ * columns of them. With `wholly`, only values of which no row is left. */
+int recall_withdrawn(const struct load *load, const struct columns *columns, bool wholly,
+                     const char **rows, struct error *err);
+/* All that it gives now, without counting the rows. */
+int recall_present(const struct load *load, const char **rows, struct error *err);
 /* The columns that recalled inputs have. Lookups are left out, unless they decide between rows. */
 struct columns recall_columns(const struct load *load);
 

@@ -45,16 +45,17 @@ find_telling(struct job *job, const struct columns *columns, const char *stored,
         return -1;
     for (size_t i = 0; i < columns->count; i++) {
         const char *name = columns->items[i].name;
-        int64_t values = grid_int(&found, 0, i + 1);
+        int64_t rows = grid_int(&found, 0, 0), values = grid_int(&found, 0, i + 1);
 
-        if (values < FEWEST_VALUES || strings_find(&job->state.head.key, name) >= 0)
+        if (strings_find(&job->state.head.key, name) >= 0)
             continue;
-        ARRAY_PUSH(job->arena, &varied, name);
-        if (2 * values > grid_int(&found, 0, 0))
+        if (values >= FEWEST_VALUES)
+            ARRAY_PUSH(job->arena, &varied, name);
+        if (values >= FEWEST_VALUES ? 2 * values > rows : values == rows && rows > 1)
             ARRAY_PUSH(job->arena, &telling->names, name);
     }
     telling->is_sure = telling->names.count > 1;
-    if (!telling->names.count)
+    if (!telling->names.count || !(telling->is_sure || varied.count))
         telling->names = varied;
     return 0;
 }

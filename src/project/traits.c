@@ -36,6 +36,15 @@ table_reads_share(const struct table_spec *spec)
     return !selects_by_time && !(spec->cursor && spec->from_table->load == LOAD_DAILY);
 }
 
+bool
+table_copies_rows(const struct table_spec *spec)
+{
+    FOR_EACH (column, &spec->columns)
+        if (column->value)
+            return false;
+    return spec->input == INPUT_TABLE;
+}
+
 static bool
 keeps_the_past(const struct table_spec *spec)
 {

@@ -16,6 +16,8 @@ bool table_is_change_log(const struct table_spec *spec);
 bool table_is_ranged(const struct table_spec *spec);
 /* It takes D's share of the table that it is `from`. */
 bool table_reads_share(const struct table_spec *spec);
+/* It takes rows of the table that it is `from`, and computes no column. */
+bool table_copies_rows(const struct table_spec *spec);
 /* Its input is another for each business date, and a past one can be had again. */
 bool table_is_dated(const struct table_spec *spec);
 /* Each date changes the rows that earlier ones left, so an earlier date takes all later ones again.

@@ -27,6 +27,15 @@ days_reached_back(struct arena *arena, const struct table_state *dependant, cons
     return 0;
 }
 
+/* A day that has been emptied has as much to tell a dependant as one with rows. */
+static bool
+may_have_news(const struct span *span, const struct table_state *dependant)
+{
+    return span->kind == SPAN_FILLED ||
+           (span->kind == SPAN_EMPTY && span->changed > dependant->head.seen &&
+            span->days.first > DAY_FIRST);
+}
+
 /* The first of the table's days that a dependant still has to read. */
 static day_t
 first_unread(struct job *job, const struct table_spec *spec, const struct table_state *dependant)
@@ -42,7 +51,7 @@ first_unread(struct job *job, const struct table_spec *spec, const struct table_
         oldest = first_kept_by(spec, state_date(dependant));
     FOR_EACH (span, &job->state.spans)
         for (day_t day = MAX_OF(span->days.first, oldest);
-             span->kind == SPAN_FILLED && day <= MIN_OF(span->days.last, first); day++) {
+             may_have_news(span, dependant) && day <= MIN_OF(span->days.last, first); day++) {
             const struct span *built = spans_at(&dependant->spans, day);
 
             if (is_dated ? schedule_has_date(&spec->schedule, day) &&
