@@ -78,9 +78,8 @@ static bool
 replaces_range(const struct load *load, const struct slice *slice, const struct staged *fresh)
 {
     const struct table_spec *spec = load->job->spec;
-    const struct withdrawal *withdrawal = &load->withdrawal;
 
-    if (withdrawal->has_expired_rows && withdrawal->is_exact && table_copies_rows(spec))
+    if (load->withdrawal.has_expired_rows && table_copies_rows(spec))
         return false;
     return slice->kind != SLICE_ALL && spec->cursor && fresh->rows;
 }

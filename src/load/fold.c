@@ -266,6 +266,27 @@ follow_files(const struct fold *fold, const struct data_files *files, const char
     return replace_rows(fold, files, old, fresh->relation, err);
 }
 
+/* An old date that cannot be read, as after a change of layout, must not hold up a correction. */
+static int
+recall_or_doubt(const struct load *load, const struct recall_request *request,
+                struct recalled *recalled, const char **doubt, struct error *err)
+{
+    struct job *job = load->job;
+
+    if (recall_rows(load, request, recalled, err) < 0) {
+        *doubt =
+            arena_printf(job->arena, "the other dates could not be checked (%s)", err->message);
+        atomic_store(&job->failed, false);
+        return job_check(job, err);
+    }
+    if (recalled->is_partial)
+        *doubt = arena_printf(job->arena, "files of %s are gone",
+                              day_ranges_format(job->arena, &load->revision.lost));
+    else if (recalled->lacks_columns)
+        *doubt = "some dates lack columns that others have";
+    return 0;
+}
+
 /* What the dates gave before is not kept, so every key that they may have touched is built anew. */
 int
 fold_revise_delivered(struct load *load, struct error *err) /* F1 */
@@ -273,7 +294,7 @@ fold_revise_delivered(struct load *load, struct error *err) /* F1 */
     struct fold fold = fold_of(load);
     struct staged keys, fresh;
     struct recall_request request = { &keys, fold.list, DAY_LAST, keeps_only_the_latest(&fold) };
-    struct recalled recalled;
+    struct recalled recalled = { 0 };
     struct data_files files;
     const char *old, *doubt;
 
@@ -283,13 +304,9 @@ fold_revise_delivered(struct load *load, struct error *err) /* F1 */
         return -1;
     if (!doubt && !keys.rows)
         return 0;
-    if (!doubt && recall_rows(load, &request, &recalled, err) < 0)
+    if (!doubt && recall_or_doubt(load, &request, &recalled, &doubt, err) < 0)
         return -1;
-    if (!doubt && recalled.is_partial)
-        doubt = arena_printf(fold.arena, "files of %s are gone",
-                             day_ranges_format(fold.arena, &load->revision.lost));
-    else if (!doubt && recalled.lacks_columns)
-        doubt = "some dates lack columns that others have";
+
     if (doubt) { /* F2 */
         leftover_tell_unknown(load, doubt);
         return 0;

@@ -119,7 +119,7 @@ read_noting_columns(const struct load *load, day_t date, int64_t commit, const c
     struct arena *arena = job->arena;
     struct tally tally = job->tally;
     int64_t received = atomic_load(&job->received), nulled = atomic_load(&job->nulled);
-    int64_t present = job->snapshot.commit;
+    int64_t present = job->snapshot.commit, run = job->run;
     const char *query = job->query;
     const char *folder;
     struct staged staged;
@@ -129,11 +129,14 @@ read_noting_columns(const struct load *load, day_t date, int64_t commit, const c
         return -1;
     job->arena = arena_new();
     job->snapshot.commit = commit;
+    if (job->spec->input == INPUT_FILES) /* outside a run, bad rows are not recorded again */
+        job->run = 0;
     rc = stage_input(job, load->input, date, &staged, lacks_columns, err);
     *rows = rc == 0 ? arena_strdup(arena, staged.relation) : NULL;
     arena_free(job->arena);
     job->arena = arena;
     job->snapshot.commit = present;
+    job->run = run;
     job->query = query;
     job->tally = tally;
     atomic_store(&job->received, received);
@@ -291,6 +294,21 @@ recall_rows(const struct load *load, const struct recall_request *request,
     return unite(job, &recall.found, &recalled->rows, err);
 }
 
+/* Whether some commit that is still kept had another definition, as before a change of layout. */
+static int
+was_redefined(struct job *job, bool *was, struct error *err)
+{
+    struct table_state past = job->state;
+
+    do {
+        if (state_read(job->engine->store, job->arena, past.name, past.head.commit - 1, STATE_HEAD,
+                       &past, err) < 0)
+            return -1;
+    } while (text_equal(past.head.definition, job->state.head.definition));
+    *was = past.head.definition != NULL;
+    return 0;
+}
+
 int
 recall_touched_keys(const struct load *load, struct staged *keys, const char **doubt,
                     struct error *err)
@@ -303,10 +321,16 @@ recall_touched_keys(const struct load *load, struct staged *keys, const char **d
                           (struct day_range){ DAY_FIRST, revision->dates.items[0].first - 1 });
     struct table_state base;
     struct data_files files;
+    bool is_redefined = false;
 
     *doubt = NULL;
-    if (find_base(load, &base, err) < 0)
+    if (find_base(load, &base, err) < 0 ||
+        (!base.head.commit && earlier.count && was_redefined(job, &is_redefined, err) < 0))
         return -1;
+    if (is_redefined) {
+        *doubt = "earlier dates were loaded under another definition";
+        return 0;
+    }
     if (revision->only_tells && !base.head.commit &&
         day_ranges_count(&earlier) > MOST_EARLIER_DATES) {
         *doubt = "the table as it was before that is no longer kept";

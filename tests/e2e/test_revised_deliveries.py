@@ -58,7 +58,7 @@ def test_tables_follow_files_that_are_delivered_again(project, seed):
             days[number] = {k: rng.choice(["a", "b", None]) for k in rng.sample(range(8), 3)}
             deliver(project, number, days[number])
         if rng.random() < 0.3:
-            project.granary("gc", "--older-than", 0)
+            project.granary("gc", "--older-than", 0, env=night_after(99))
         project.run(env=night_after(today))
         for kind in KINDS:
             assert held(project, kind) == folded(days, kind), (kind, days)
@@ -71,7 +71,7 @@ def test_cleared_files_cost_no_rows_and_what_cannot_be_taken_back_is_told(projec
     deliver(project, 2, {4: "stray"})
     project.run(env=night_after(2))
     assert held(project, "merge") == {1: "first", 2: "old", 4: "stray"}
-    project.granary("gc", "--older-than", 0)
+    project.granary("gc", "--older-than", 0, env=night_after(99))
     deliver(project, 2, {5: "new"})
     told = project.run(env=night_after(2)).stderr
     assert f"files of {day(1)} are gone" in told
@@ -87,10 +87,32 @@ def test_date_that_is_emptied_after_one_whose_lone_marker_was_cleared(project):
         project.write(f"in/{day(number)}/_OK", "")
         project.run(env=night_after(number))
     (project.root / f"in/{day(2)}/_OK").unlink()
-    project.granary("gc", "--older-than", 0)
+    project.granary("gc", "--older-than", 0, env=night_after(99))
     project.write(f"in/{day(3)}/a.csv", "")
     project.run("--force", env=night_after(3))
     assert held(project, "merge") == {"1": "first"}
+
+
+def test_files_of_an_earlier_layout_do_not_hold_up_a_correction(project):
+    define(project, FILES, ["merge"])
+    play(project, {1: "a"})
+    define(project, f"{FILES}, delimiter: ';'", ["merge"])
+    for rows, options in ("2;a", ["--force"]), ("2;bb", []), ("2;ccc", []):
+        project.write(f"in/{day(2)}.csv", f"id;v\n{rows}\n")
+        told = project.run(*options, env=night_after(2)).stderr
+        assert held(project, "merge") == {1: "a", 2: rows[2:]}
+        if not options:
+            assert ("another definition" if rows == "2;bb" else "could not be checked") in told
+            project.granary("gc", "--older-than", 0, env=night_after(99))
+
+
+def test_bad_rows_of_a_corrected_file_are_recorded_once(project):
+    define(project, f"{FILES}, max_rejects: 1", ["append"])
+    play(project, {1: "a"})
+    deliver(project, 1, {2: "a", "bad": "b"})
+    assert project.run(env=night_after(1)).stderr.count("set aside") == 1
+    assert len(project.listing("rejects", "t.append")) == 1
+    assert held(project, "append") == {2: "a"}
 
 
 def test_file_that_would_take_most_rows_away_stops_until_forced(project):
