@@ -114,7 +114,7 @@ join_versions(struct job *job, const struct lookup_spec *lookup, const struct st
               const char *day, const struct staged *versions, const char **facts, struct error *err)
 {
     struct arena *arena = job->arena;
-    struct divisible select = { .before = "(WITH part AS NOT MATERIALIZED (FROM",
+    struct divisible select = { .before = "(WITH part AS MATERIALIZED (FROM",
                                 .by = quote_names(arena, "", members) };
     struct text join = { .arena = arena };
     struct staged joined;
@@ -138,11 +138,10 @@ join_versions(struct job *job, const struct lookup_spec *lookup, const struct st
         text_addf(&join, " AND f.%s = v.%s", *member, *member);
     joined.relation = arena_printf(arena, "(%s)", text_get(&join));
     select.after = arena_printf(arena, ") %s)", text_get(&join));
-    if (passes > 1 && (write_staged_select(job,
-                                           arena_printf(arena, "FROM %s UNION ALL BY NAME FROM %s",
-                                                        *facts, versions->relation),
-                                           &select.rows, err) < 0 ||
-                       passes_stage(job, &select, &joined, err) < 0))
+    select.rows = (struct staged){ arena_printf(arena, "(FROM %s UNION ALL BY NAME FROM %s)",
+                                                *facts, versions->relation),
+                                   .rows = rows + versions->rows };
+    if (passes > 1 && parts_stage(job, &select, &joined, err) < 0)
         return -1;
     *facts = joined.relation;
     return 0;

@@ -110,7 +110,7 @@ pair_by_key(struct job *job, struct staged *rows, const char *key, struct error 
         *rows, ") GROUP BY ALL", .by = key
     };
 
-    return passes_stage(job, &select, rows, err);
+    return parts_stage(job, &select, rows, err);
 }
 
 static int
@@ -122,7 +122,7 @@ find_pairs(struct pairing *pairing, struct error *err)
     const char *sorted;
 
     if (write_staged_select(job, narrow_sql(pairing, &sorted), &unequal.rows, err) < 0 ||
-        passes_stage(job, &unequal, &rows, err) < 0)
+        parts_stage(job, &unequal, &rows, err) < 0)
         return -1;
     if (!pairing->comparison->key.count)
         rows.relation = arena_printf(job->arena,
@@ -203,7 +203,6 @@ stage_lines(const struct pairing *pairing, int64_t count, struct staged *lines, 
               .rows = count },
             arena_printf(arena, "d ON d.row%d = " ROW, side),
             PLACE,
-            .joins = true,
         };
 
         if (passes_stage(pairing->job, &join, &sides[side], err) < 0)

@@ -3,9 +3,8 @@
 #include <inttypes.h>
 
 enum {
-    MEMORY_FOR_A_ROW = 4 * PASSES_ROW_BYTES, /* a pass takes a quarter of the memory */
+    MEMORY_FOR_A_ROW = 4 * 128, /* a pass takes a quarter of the memory */
     ROWS_THAT_ALWAYS_FIT = 50000,
-    GROUPED_AT_ONCE = 500000, /* so that memory stays flat; a further pass costs little */
     MOST_WAYS = 8
 };
 
@@ -66,8 +65,6 @@ passes_stage(struct job *job, const struct divisible *select, struct staged *res
 
     if (passes_count(job, select->rows.rows, &passes, err) < 0)
         return -1;
-    if (!select->joins)
-        passes = MAX_OF(passes, 1 + select->rows.rows / GROUPED_AT_ONCE);
     if (passes > 1 && stage_parts(job, select, passes, 1, &parts, err) < 0)
         return -1;
     return write_staged_select(job,

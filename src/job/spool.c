@@ -290,6 +290,7 @@ struct emptier {
     size_t claimed, loaded;
     struct bytes rows; /* the last stretch loaded */
     size_t decoded;
+    size_t weight, most_weight; /* of the rows that it has given, and where it claims no more */
 };
 
 static int
@@ -378,7 +379,8 @@ fill(struct feed *feed, struct chunk *chunk, struct error *err)
     size_t rows = 0;
     size_t bytes = 0;
 
-    if (!has_rows_left(emptier) && claim_partition(emptier, err) < 0)
+    if (!has_rows_left(emptier) && emptier->weight < emptier->most_weight &&
+        claim_partition(emptier, err) < 0)
         return -1;
     row_codec_use(emptier->codec, chunk);
     for (; rows < CHUNK_ROWS && bytes < CHUNK_BYTES && has_rows_left(emptier); rows++) {
@@ -393,6 +395,7 @@ fill(struct feed *feed, struct chunk *chunk, struct error *err)
         bytes += length;
     }
     feed->chunk_bytes = bytes + shape_width(feed->shape) * CHUNK_ROWS * sizeof(int64_t);
+    emptier->weight += bytes + rows * SPOOL_ROW_WEIGHT;
     chunk_set_rows(chunk, rows);
     return 0;
 }
@@ -439,10 +442,12 @@ find_origin(struct spool *spool)
 }
 
 int
-spool_next(struct spool *spool, struct piece *piece, struct error *err)
+spool_next(struct spool *spool, size_t most_weight, struct piece *piece, struct error *err)
 {
     struct emptier emptier = {
-        .feed = { .shape = spool->shape, .fill = fill, .close = close_emptier }, .spool = spool
+        .feed = { .shape = spool->shape, .fill = fill, .close = close_emptier },
+        .spool = spool,
+        .most_weight = most_weight,
     };
     bool is_found;
 

@@ -12,21 +12,26 @@
 
 #include "job/reading.h"
 
+enum {
+    SPOOL_ROW_WEIGHT = 64 /* a row weighs this and its bytes: about its cost in a hash table */
+};
+
 struct spool;
 
 struct spool *spool_new(struct job *job);
 void spool_free(struct spool *spool);
 
 /*
- * Takes all the feed's rows. Its last column is the DATE that its partition starts on, and every
+ * Takes all the feed's rows. Its last column, a DATE or an INTEGER, names the partition, and every
  * feed has the same columns. Workers may call it at the same time.
  */
 int spool_add(struct spool *spool, struct feed *feed, const char *origin, struct error *err);
 int64_t spool_rows(const struct spool *spool);
 /*
  * After the last spool_add: 1 with a piece whose feed gives whole partitions of one origin, one
- * after the other; 0 when none is left. Workers may call it at the same time.
+ * after the other, until they weigh `most_weight`; 0 when none is left. Workers may call it at the
+ * same time.
  */
-int spool_next(struct spool *spool, struct piece *piece, struct error *err);
+int spool_next(struct spool *spool, size_t most_weight, struct piece *piece, struct error *err);
 
 #endif

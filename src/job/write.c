@@ -301,7 +301,7 @@ write_piece(struct worker *worker, struct piece *piece, struct error *err)
 static int
 next_piece(struct writer *writer, struct piece *piece, struct error *err)
 {
-    return writer->is_second_pass ? spool_next(writer->spool, piece, err)
+    return writer->is_second_pass ? spool_next(writer->spool, SIZE_MAX, piece, err)
                                   : writer->reading->next(writer->reading, piece, err);
 }
 
@@ -461,19 +461,45 @@ write_staged(struct job *job, struct reading *reading, struct staged *staged, st
 }
 
 int
-write_staged_select(struct job *job, const char *select, struct staged *staged, struct error *err)
+write_working_file(struct job *job, struct duck_conn *conn, const char *select,
+                   struct data_file *file, struct error *err)
 {
     const char *folder;
-    const char *path;
 
-    *staged = (struct staged){ 0 };
     if (job_work_folder(job, &folder, err) < 0)
         return -1;
-    path = path_join(job->arena, folder, job_file_stem(job));
-    staged->relation =
-        arena_printf(job->arena, "(FROM read_parquet(%s, hive_partitioning = false))",
-                     quote_path(job->arena, path));
-    return job_number(job, &staged->rows, err,
-                      "COPY (%s) TO %s (" SMALL_FILE ", ROW_GROUP_SIZE 16384, USE_TMP_FILE false)",
-                      select, quote_string(job->arena, path));
+    *file = (struct data_file){ .path = path_join(job->arena, folder, job_file_stem(job)) };
+    return duck_number(conn,
+                       arena_printf(job->arena,
+                                    "COPY (%s) TO %s (" SMALL_FILE
+                                    ", ROW_GROUP_SIZE 16384, USE_TMP_FILE false)",
+                                    select, quote_string(job->arena, file->path)),
+                       &file->rows, err);
+}
+
+struct staged
+staged_of_files(struct arena *arena, const struct data_files *files)
+{
+    struct text paths = { .arena = arena };
+
+    FOR_EACH (file, files)
+        if (file->rows || file == files->items)
+            text_add_item(&paths, ", ", "%s", quote_path(arena, file->path));
+    return (struct staged){ arena_printf(arena,
+                                         "(FROM read_parquet([%s], hive_partitioning = false))",
+                                         text_get(&paths)),
+                            .rows = files_rows(files) };
+}
+
+int
+write_staged_select(struct job *job, const char *select, struct staged *staged, struct error *err)
+{
+    struct duck_conn *conn;
+    struct data_file file;
+
+    *staged = (struct staged){ 0 };
+    if (job_conn(job, &conn, err) < 0 || write_working_file(job, conn, select, &file, err) < 0)
+        return -1;
+    *staged = staged_of_files(job->arena, &(struct data_files){ .items = &file, .count = 1 });
+    return 0;
 }

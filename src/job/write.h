@@ -28,4 +28,9 @@ int write_staged(struct job *job, struct reading *reading, struct staged *staged
 int write_staged_select(struct job *job, const char *select, struct staged *staged,
                         struct error *err);
 
+/* Its two halves, for workers. The job's working folder must be there before they start. */
+int write_working_file(struct job *job, struct duck_conn *conn, const char *select,
+                       struct data_file *file, struct error *err);
+struct staged staged_of_files(struct arena *arena, const struct data_files *files);
+
 #endif

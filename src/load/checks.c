@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/display.h"
 #include "input/scope.h"
+#include "job/parts.h"
 #include "project/traits.h"
 #include "sql/expression.h"
 #include "sql/hive.h"
@@ -79,14 +80,17 @@ static int
 check_unique(const struct checking *checking, const struct check_spec *check,
              struct verdict *verdict, struct error *err)
 {
-    struct arena *arena = checking->job->arena;
-    const char *names = quote_names(arena, "", &check->columns);
+    struct job *job = checking->job;
+    struct staged rows = { .relation = checking->loaded };
+    struct staged repeats;
 
-    (void)err;
-    verdict->offenders = arena_printf(
-        arena,
-        "SELECT t.* FROM %s t SEMI JOIN (SELECT %s FROM %s GROUP BY ALL HAVING count(*) > 1) USING (%s)",
-        checking->loaded, names, checking->loaded, names);
+    if (job_number(job, &rows.rows, err, "SELECT count(*) FROM %s", rows.relation) < 0 ||
+        parts_find_repeats(job, &rows, &check->columns, &repeats, err) < 0)
+        return -1;
+    if (repeats.rows)
+        verdict->offenders = arena_printf(
+            job->arena, "SELECT t.* FROM %s t SEMI JOIN %s r USING (%s)", rows.relation,
+            repeats.relation, quote_names(job->arena, "", &check->columns));
     return 0;
 }
 

@@ -170,7 +170,7 @@ find_differing(struct job *job, const struct comparison *comparison, const char 
             arena_printf(arena, "FROM %s WHERE " BUCKET " IN (FROM %s)", both, buckets.relation),
             &select.rows, err) < 0)
         return -1;
-    return passes_stage(job, &select, differing, err);
+    return parts_stage(job, &select, differing, err);
 }
 
 static int
@@ -181,8 +181,7 @@ stage_rows_among(struct job *job, const struct comparison *comparison, const cha
     struct divisible join = {
         arena_printf(arena, "SELECT r.* FROM %s r SEMI JOIN", rows), *differing,
         arena_printf(arena, "d ON %s", comparison_match(arena, comparison, "r", "d")),
-        comparison->key.count ? quote_names(arena, "", &comparison->key) : IDENTITY_COLUMN,
-        .joins = true
+        comparison->key.count ? quote_names(arena, "", &comparison->key) : IDENTITY_COLUMN
     };
 
     return passes_stage(job, &join, found, err);

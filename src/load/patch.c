@@ -1,7 +1,7 @@
 #include "load/patch.h"
 
 #include "job/bounds.h"
-#include "job/passes.h"
+#include "job/parts.h"
 #include "sql/expression.h"
 
 #define HASH "_granary_hash"
@@ -114,12 +114,14 @@ join_sides_sql(struct job *job, const char *fresh, const char *old, bool with_go
 
 /* Both sides are set aside together, and told apart again within each part. */
 static int
-join_in_passes(struct job *job, const char *fresh, const char *old, bool with_gone,
-               struct staged *joined, struct error *err)
+join_in_parts(struct job *job, const char *fresh, const char *old, int64_t rows, bool with_gone,
+              struct staged *joined, struct error *err)
 {
     struct arena *arena = job->arena;
     struct divisible select = {
-        .before = "(WITH part AS NOT MATERIALIZED (FROM",
+        .before = "(WITH part AS MATERIALIZED (FROM",
+        .rows = { arena_printf(arena, "(FROM %s UNION ALL BY NAME FROM %s)", old, fresh),
+                  .rows = rows },
         .after = arena_printf(arena, ") %s)",
                               join_sides_sql(job, "(FROM part WHERE " FILE_COLUMN " IS NULL)",
                                              "(FROM part WHERE " FILE_COLUMN " IS NOT NULL)",
@@ -127,12 +129,7 @@ join_in_passes(struct job *job, const char *fresh, const char *old, bool with_go
         .by = quote_names(arena, "", &job->state.head.key),
     };
 
-    if (write_staged_select(job,
-                            arena_printf(arena, "FROM %s UNION ALL BY NAME FROM %s", old, fresh),
-                            &select.rows, err) < 0)
-        return -1;
-    select.rows.rows /= 2; /* only one side is held in memory */
-    return passes_stage(job, &select, joined, err);
+    return parts_stage(job, &select, joined, err);
 }
 
 /* Only keys and hashes meet in the join, so its memory does not grow with the table's width. */
@@ -150,12 +147,12 @@ delta_find(struct job *job, const struct delta_request *request, struct delta *d
         request->live ? request->live : "true", hash,
         relation_sql(arena, &job->state.head, request->files, WITH_FILE));
     struct staged joined = { .relation = join_sides_sql(job, fresh, old, request->with_gone) };
-    /* Passes cost twice the time, so they wait until the join would take half of the memory. */
-    int64_t held = MIN_OF(request->fresh->rows, files_rows(request->files)) / 2;
-    int64_t passes;
+    int64_t old_rows = files_rows(request->files);
 
-    if (passes_count(job, held, &passes, err) < 0 ||
-        (passes > 1 && join_in_passes(job, fresh, old, request->with_gone, &joined, err) < 0))
+    /* The smaller side is the one that memory would hold. */
+    if (MIN_OF(request->fresh->rows, old_rows) > PARTS_WHOLE_ROWS &&
+        join_in_parts(job, fresh, old, request->fresh->rows + old_rows, request->with_gone, &joined,
+                      err) < 0)
         return -1;
     return delta_of_select(job, joined.relation, delta, err);
 }

@@ -4,7 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/display.h"
-#include "job/passes.h"
+#include "job/parts.h"
 #include "load/kept.h"
 #include "load/patch.h"
 #include "load/redelivery.h"
@@ -191,7 +191,7 @@ find_delta(struct job *job, const struct comparison *comparison, const struct da
                                                 " FROM %s UNION ALL SELECT %s, NULL FROM %s)",
                                                 key, old, key, comparison->fresh.relation),
                                    .rows = comparison->old.rows + comparison->fresh.rows };
-    return passes_stage(job, &select, &found, err) < 0
+    return parts_stage(job, &select, &found, err) < 0
                ? -1
                : delta_of_select(job, found.relation, delta, err);
 }

@@ -1,11 +1,8 @@
 #include "load/stage.h"
 
 #include "input/lookup.h"
+#include "job/parts.h"
 #include "sql/expression.h"
-
-enum {
-    MOST_SUSPECTS = 1000 /* far more than the hashes that could be equal by chance */
-};
 
 struct columns
 stage_compared(const struct load *load)
@@ -78,29 +75,15 @@ static int
 find_repeat(struct load *load, const struct staged *rows, struct grid *repeat, struct error *err)
 {
     struct job *job = load->job;
-    struct arena *arena = job->arena;
-    const char *key = quote_names(arena, "", &load->input->key);
-    struct columns columns = { 0 };
-    struct staged suspects;
-    const char *hash;
+    struct staged repeats;
 
-    FOR_EACH (name, &load->input->key)
-        ARRAY_PUSH(arena, &columns, *columns_find(&rows->columns, *name));
-    hash = sql_row_hash(arena, "", &columns);
-    *repeat = grid_new(arena, "rows");
-    if (write_staged_select(job,
-                            arena_printf(arena,
-                                         "FROM (SELECT %s AS h FROM %s) "
-                                         "QUALIFY h = lag(h) OVER (ORDER BY h) ORDER BY h LIMIT %d",
-                                         hash, rows->relation, MOST_SUSPECTS),
-                            &suspects, err) < 0)
+    *repeat = grid_new(job->arena, "rows");
+    if (parts_find_repeats(job, rows, &load->input->key, &repeats, err) < 0)
         return -1;
-    if (!suspects.rows)
-        return 0;
-    return job_select(job, repeat, err,
-                      "SELECT count(*), %s FROM %s WHERE %s IN %s "
-                      "GROUP BY %s HAVING count(*) > 1 ORDER BY %s LIMIT 1",
-                      key, rows->relation, hash, suspects.relation, key, key);
+    return repeats.rows
+               ? job_select(job, repeat, err, "FROM %s ORDER BY %s LIMIT 1", repeats.relation,
+                            quote_names(job->arena, "", &load->input->key))
+               : 0;
 }
 
 static int
@@ -117,6 +100,27 @@ refuse_repeats(struct load *load, const struct grid *repeat, struct error *err)
     return error_hint(err, "add to `key`, or say which row is the latest with `order_by`");
 }
 
+static int
+keep_latest(struct load *load, const struct staged *all, const char *order, struct staged *latest,
+            struct error *err)
+{
+    struct job *job = load->job;
+    const struct strings *key = &load->input->key;
+    struct divisible select = { "WITH part AS NOT MATERIALIZED (FROM", *all,
+                                arena_printf(
+                                    job->arena, ") FROM %s",
+                                    stage_folded_sql(job, "part", key, &all->columns, order)),
+                                quote_names(job->arena, "", key) };
+    const char *rows;
+
+    if (parts_stage(job, &select, latest, err) < 0)
+        return -1;
+    if (!job->spec->milestones.count || !load->input->looked_up.count)
+        return 0;
+    rows = latest->relation; /* lookups may go by a milestone */
+    return lookups_renew(job, &rows, err) < 0 ? -1 : write_staged_select(job, rows, latest, err);
+}
+
 int
 stage_by_key(struct load *load, const struct slice *slice, struct staged *staged, struct error *err)
 {
@@ -126,7 +130,6 @@ stage_by_key(struct load *load, const struct slice *slice, struct staged *staged
     struct reading *reading;
     struct staged all;
     struct grid repeat;
-    const char *rows;
 
     if (load_read(load, slice, &reading, err) < 0 || write_staged(job, reading, &all, err) < 0)
         return -1;
@@ -145,11 +148,7 @@ stage_by_key(struct load *load, const struct slice *slice, struct staged *staged
         return refuse_repeats(load, &repeat, err);
     /* The hash settles ties, so that the same row wins every time. */
     text_add(&order, sql_row_hash(arena, "r.", &all.columns));
-    rows = stage_folded_sql(job, all.relation, &load->input->key, &all.columns, text_get(&order));
-    /* Lookups may go by a milestone. */
-    if ((job->spec->milestones.count && load->input->looked_up.count &&
-         lookups_renew(job, &rows, err) < 0) ||
-        write_staged_select(job, rows, staged, err) < 0)
+    if (keep_latest(load, &all, text_get(&order), staged, err) < 0)
         return -1;
     staged->columns = all.columns;
     job->tally.filtered += all.rows - staged->rows;
