@@ -25,7 +25,7 @@ struct job {
     struct snapshot snapshot; /* other tables are read as of this */
     struct table_state state;
     size_t workers;
-    bool force;
+    bool force, full; /* as its run was asked */
 
     struct tally tally;
     const char *query;                /* the first that it asked its input */

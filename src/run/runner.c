@@ -42,6 +42,7 @@ runner_open_job(struct runner *runner, const struct table_spec *spec, enum state
         return -1;
     (*job)->listener = (struct job_listener){ log_for_job, runner };
     (*job)->force = runner->request->force;
+    (*job)->full = runner->request->full;
     return 0;
 }
 
