@@ -5,8 +5,9 @@
 enum {
     WINDOW_CHUNKS = 64,
     WINDOW_BYTES = 32 << 20,
-    QUIET_ROWS = 512, /* a partition not seen for this many rows is taken to be over */
-    SMALL_ROWS = 8192,
+    QUIET_ROWS = 512,  /* a partition not seen for this many rows is taken to be over */
+    SMALL_ROWS = 8192, /* a batch that has passed this, or SMALL_BYTES, is not read further ahead */
+    SMALL_BYTES = 6 << 20,
     FILE_ROWS = 1 << 20,
     /* Signs of scatter: many partitions in one chunk, or many batches of a few rows. */
     MOST_PARTITIONS_IN_CHUNK = 64,
@@ -120,14 +121,20 @@ shrink(struct router *router)
     router->used = kept;
 }
 
-static bool
-window_is_full(const struct router *router)
+static size_t
+window_bytes(const struct router *router)
 {
     size_t bytes = 0;
 
     for (size_t at = 0; at < router->used; at++)
         bytes += router->slots[at]->bytes;
-    return router->used == WINDOW_CHUNKS || bytes > WINDOW_BYTES;
+    return bytes;
+}
+
+static bool
+window_is_full(const struct router *router)
+{
+    return router->used == WINDOW_CHUNKS || window_bytes(router) > WINDOW_BYTES;
 }
 
 /* Whether the newest rows read have none of the batch's, taken or not. */
@@ -258,7 +265,8 @@ router_next(struct router *router, struct batch *batch, struct error *err)
         return 0;
     router->batch.partition_day = first_partition(router->slots[0]);
     for (; !router->ended && !router->scattered && !has_gone_quiet(router) &&
-           rows_ahead < SMALL_ROWS && !window_is_full(router);
+           rows_ahead < SMALL_ROWS && router->used < WINDOW_CHUNKS &&
+           window_bytes(router) < SMALL_BYTES;
          rows_ahead += CHUNK_ROWS)
         if (pull(router, err) < 0)
             return -1;

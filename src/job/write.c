@@ -16,19 +16,17 @@
 
 #define DAY_COLUMN "_granary_day"
 
-/*
- * Row groups are capped in bytes, so that wide rows cost no more memory than narrow ones. zstd pays
- * for its tables on every page, which is most of the work in a small file; there Snappy does.
- */
-#define PARQUET "FORMAT parquet, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE_BYTES '20MB'"
+/* zstd pays for its tables on every page, which is most of the work in a small file. */
 #define LARGE_FILE                                                                                 \
-    PARQUET                                                                                        \
-    ", COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1024, STRING_DICTIONARY_PAGE_SIZE_LIMIT 65536"
+    "COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1024, STRING_DICTIONARY_PAGE_SIZE_LIMIT 65536"
 #define SMALL_FILE                                                                                 \
-    PARQUET ", COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, STRING_DICTIONARY_PAGE_SIZE_LIMIT 1"
+    "COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, STRING_DICTIONARY_PAGE_SIZE_LIMIT 1"
 
 enum {
-    FEW_ROWS = 5000 /* not worth a second worker */
+    FEW_ROWS = 5000, /* not worth a second worker */
+    COLUMN_CHUNK_KB = 400,
+    SMALLEST_ROW_GROUP_KB = 6000,
+    LARGEST_ROW_GROUP_KB = 20000,
 };
 
 struct writer {
@@ -52,6 +50,19 @@ struct worker {
     struct dictionaries *dictionaries;
     struct data_files files; /* of the piece at hand */
 };
+
+/*
+ * Writing a row group takes three times its size, and reading it about once. So it is only as large
+ * as it must be for each column's share of it to outweigh that column's metadata.
+ */
+static const char *
+parquet_options(struct arena *arena, size_t width, bool is_large)
+{
+    return arena_printf(
+        arena, "FORMAT parquet, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE_BYTES '%zuKB', %s",
+        MIN_OF(MAX_OF(width * COLUMN_CHUNK_KB, SMALLEST_ROW_GROUP_KB), LARGEST_ROW_GROUP_KB),
+        is_large ? LARGE_FILE : SMALL_FILE);
+}
 
 /* Starts the file on its way to disk now, so that the commit has little left to wait for. */
 static int
@@ -116,12 +127,12 @@ copy_batch(struct worker *worker, const char *select, const struct batch *batch,
                                         : writer->share;
     struct data_file file = new_file(writer, day, piece->origin);
     struct arena *arena = arena_new();
-    int rc =
-        duck_number(worker->conn,
-                    arena_printf(arena, "COPY %s TO %s (%s, USE_TMP_FILE false)", select,
-                                 quote_string(arena, file.path),
-                                 writer->partition && !batch->is_small ? LARGE_FILE : SMALL_FILE),
-                    &file.rows, err);
+    int rc = duck_number(worker->conn,
+                         arena_printf(arena, "COPY %s TO %s (%s, USE_TMP_FILE false)", select,
+                                      quote_string(arena, file.path),
+                                      parquet_options(arena, writer->columns->count,
+                                                      writer->partition && !batch->is_small)),
+                         &file.rows, err);
 
     arena_free(arena);
     if (piece->in_one_partition)
@@ -336,7 +347,7 @@ copy_whole(struct writer *writer, struct error *err)
 
     if (job_number(job, &rows, err, "COPY %s TO %s (%s, FILE_SIZE_BYTES '32MB')",
                    writer->reading->relation, quote_string(arena, folder),
-                   writer->partition ? LARGE_FILE : SMALL_FILE) < 0 ||
+                   parquet_options(arena, writer->columns->count, writer->partition != NULL)) < 0 ||
         fs_list(arena, folder, &names, err) < 0)
         return -1;
     FOR_EACH (name, &names) {
@@ -469,12 +480,12 @@ write_working_file(struct job *job, struct duck_conn *conn, const char *select,
     if (job_work_folder(job, &folder, err) < 0)
         return -1;
     *file = (struct data_file){ .path = path_join(job->arena, folder, job_file_stem(job)) };
-    return duck_number(conn,
-                       arena_printf(job->arena,
-                                    "COPY (%s) TO %s (" SMALL_FILE
-                                    ", ROW_GROUP_SIZE 16384, USE_TMP_FILE false)",
-                                    select, quote_string(job->arena, file->path)),
-                       &file->rows, err);
+    return duck_number(
+        conn,
+        arena_printf(job->arena, "COPY (%s) TO %s (%s, ROW_GROUP_SIZE 16384, USE_TMP_FILE false)",
+                     select, quote_string(job->arena, file->path),
+                     parquet_options(job->arena, job->state.head.columns.count, false)),
+        &file->rows, err);
 }
 
 struct staged
