@@ -131,7 +131,9 @@ find_unequal_buckets(struct job *job, const char *both, struct staged *buckets, 
     return write_staged_select(
         job,
         arena_printf(job->arena,
-                     "SELECT " BUCKET " FROM %s GROUP BY 1 HAVING sum(" SIGN_COLUMN ") <> 0 "
+                     "SELECT " BUCKET
+                     " AS bucket, count(*) AS size FROM %s GROUP BY 1 HAVING sum(" SIGN_COLUMN
+                     ") <> 0 "
                      "OR sum(" SIGN_COLUMN " * (" IDENTITY_COLUMN " >> 16)::BIGINT) <> 0",
                      both),
         buckets, err);
@@ -165,10 +167,10 @@ find_differing(struct job *job, const struct comparison *comparison, const char 
         return -1;
     if (!buckets.rows)
         return 0;
-    if (write_staged_select(
-            job,
-            arena_printf(arena, "FROM %s WHERE " BUCKET " IN (FROM %s)", both, buckets.relation),
-            &select.rows, err) < 0)
+    select.rows.relation = arena_printf(
+        arena, "(FROM %s WHERE " BUCKET " IN (SELECT bucket FROM %s))", both, buckets.relation);
+    if (job_number(job, &select.rows.rows, err, "SELECT sum(size)::BIGINT FROM %s",
+                   buckets.relation) < 0)
         return -1;
     return parts_stage(job, &select, differing, err);
 }

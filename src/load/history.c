@@ -40,7 +40,7 @@ struct zipper {
 /* One day's work. Both relations are small: they hold only keys that may have changed. */
 struct changes {
     struct data_files open; /* the files that may hold those keys' open versions */
-    const char *old;        /* those versions, each with FILE_COLUMN */
+    const char *old;        /* those versions, each with FILE_COLUMN; NULL without such files */
     const char *fresh;      /* the input's rows, with the four columns above */
     int64_t opening, written, waiting, gone;
 };
@@ -175,7 +175,7 @@ find_candidates(struct zipper *zipper, const struct slice *slice, const struct s
             return -1;
         changes->fresh = staged->relation;
     }
-    if (!changes->fresh)
+    if (!changes->fresh || !changes->open.count)
         return 0;
     if (write_staged_select(
             job,
@@ -186,6 +186,17 @@ find_candidates(struct zipper *zipper, const struct slice *slice, const struct s
         return -1;
     changes->old = old.relation;
     return 0;
+}
+
+/* A first load has the whole table to classify, and is spared a copy of it. */
+static void
+classify_as_new(struct zipper *zipper, const struct staged *staged, struct changes *changes)
+{
+    changes->fresh = arena_printf(zipper->arena,
+                                  "(SELECT *, NULL::INTEGER AS " OLD_VERSION ", false AS " WAITS
+                                  ", true AS " OPENS ", false AS " OVERWRITES " FROM %s)",
+                                  staged->relation);
+    changes->opening = changes->written = staged->rows;
 }
 
 static int
@@ -404,10 +415,14 @@ apply_date(struct zipper *zipper, bool whole, bool again, struct error *err)
         (again && (wind_back(zipper, &staged, err) < 0)) ||
         find_candidates(zipper, &slice, &staged, &changes, err) < 0)
         return -1;
+    if (changes.fresh && !changes.open.count)
+        classify_as_new(zipper, &staged, &changes);
+    else if (changes.fresh &&
+             (classify(zipper, &changes, err) < 0 || hold_watermark(zipper, &changes, err) < 0 ||
+              close_versions(zipper, &changes, err) < 0))
+        return -1;
     if (changes.fresh &&
-        (classify(zipper, &changes, err) < 0 || hold_watermark(zipper, &changes, err) < 0 ||
-         close_versions(zipper, &changes, err) < 0 ||
-         overwrite_versions(zipper, &changes, err) < 0 || open_versions(zipper, &changes, err) < 0))
+        (overwrite_versions(zipper, &changes, err) < 0 || open_versions(zipper, &changes, err) < 0))
         return -1;
     job->tally.written += changes.written;
     job->tally.unchanged += staged.rows - changes.written;
