@@ -171,14 +171,17 @@ write_drafts(struct renderer *renderer, const struct exports *tables, const char
 
     FOR_EACH (each, tables) {
         const char *draft = path_join(arena, drafts, (*each)->path);
+        struct renderings renderings = { 0 };
 
         if (fs_make_folders(draft, err) < 0 ||
             fs_write(arena_printf(arena, "%s.sql", draft), (*each)->ddl, 0666, err) < 0)
             return -1;
         FOR_EACH (share, &(*each)->shares)
-            if (render_share(renderer, &(*each)->form, share,
-                             path_join(arena, draft, share->partition), err) < 0)
-                return -1;
+            ARRAY_PUSH(
+                arena, &renderings,
+                (struct rendering){ share, .folder = path_join(arena, draft, share->partition) });
+        if (render_shares(renderer, &(*each)->form, &renderings, err) < 0)
+            return -1;
     }
     return render_finish(renderer, err);
 }

@@ -198,27 +198,50 @@ share_bytes(const struct share *share)
     return bytes;
 }
 
+/* The table's unsent shares from `*next` on, until they fill the round. */
+static struct renderings
+fill_round(struct publisher *publisher, struct round *round, struct delivery *delivery,
+           size_t *next)
+{
+    struct arena *arena = publisher->arena;
+    size_t location_length = strlen(publisher->hadoop->location);
+    struct renderings renderings = { 0 };
+
+    do {
+        const struct share *share = &delivery->unsent.items[(*next)++];
+        const char *url = copy_url(arena, delivery_copy_of(delivery, share));
+
+        ARRAY_PUSH(arena, &renderings,
+                   (struct rendering){ share, .folder = arena_printf(arena, "%s%s", round->outbox,
+                                                                     url + location_length) });
+        round->bytes += share_bytes(share);
+    } while (*next < delivery->unsent.count && round->bytes < ROUND_BYTES);
+    return renderings;
+}
+
 static int
 send_table(struct publisher *publisher, struct round *round, struct delivery *delivery,
            struct error *err)
 {
-    struct arena *arena = publisher->arena;
-    size_t location_length = strlen(publisher->hadoop->location);
+    bool is_good = true;
 
-    FOR_EACH (share, &delivery->unsent) {
-        struct copy *copy = delivery_copy_of(delivery, share);
-        const char *folder =
-            arena_printf(arena, "%s%s", round->outbox, copy_url(arena, copy) + location_length);
+    for (size_t next = 0; is_good && next < delivery->unsent.count;) {
+        struct renderings renderings = fill_round(publisher, round, delivery, &next);
 
-        if (render_share(&round->renderer, &delivery->form, share, folder, err) < 0) {
+        if (render_shares(&round->renderer, &delivery->form, &renderings, err) < 0) {
             if (atomic_load(&publisher->engine->cancelled) || delivery->form.style.form == FORM_ORC)
                 return -1;
             leave_out(publisher, delivery->state.name, err);
-            return fs_remove_tree(folder, err);
         }
-        ARRAY_PUSH(arena, &round->copies, copy);
-        round->bytes += share_bytes(share);
-        if (round->bytes >= ROUND_BYTES && send_round(publisher, round, err) < 0)
+        FOR_EACH (rendering, &renderings) { /* those before a failure still go */
+            is_good &= rendering->is_done;
+            if (is_good)
+                ARRAY_PUSH(publisher->arena, &round->copies,
+                           delivery_copy_of(delivery, rendering->share));
+            else if (fs_remove_tree(rendering->folder, err) < 0)
+                return -1;
+        }
+        if (is_good && round->bytes >= ROUND_BYTES && send_round(publisher, round, err) < 0)
             return -1;
     }
     return 0;

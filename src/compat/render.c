@@ -1,107 +1,15 @@
 #include "compat/render.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "base/fs.h"
 #include "base/quote.h"
-#include "sql/expression.h"
+#include "base/workers.h"
+#include "compat/fields.h"
 #include "store/hadoop_fs.h"
 #include "store/relation.h"
 
 #define ORDER_FOLDER "granary_order"
-
-/* A value as Hive and Spark parse it from text. */
-static const char *
-text_sql(struct arena *arena, const struct column *column)
-{
-    const char *name = quote_name(arena, column->name);
-
-    switch (type_parse(column->type).kind) {
-    case TYPE_OTHER:
-        return arena_printf(arena, "to_json(%s)::VARCHAR", name);
-    case TYPE_BYTES:
-        return arena_printf(arena, "to_base64(%s)", name);
-    case TYPE_FLOAT:
-    case TYPE_DOUBLE:
-        return arena_printf(arena, "if(isnan(%s), 'NaN', replace(%s::VARCHAR, 'inf', 'Infinity'))",
-                            name, name);
-    default:
-        return arena_printf(arena, "%s::VARCHAR", name);
-    }
-}
-
-/* Text that happens to be the NULL marker gets an escape that changes nothing when it is read. */
-static const char *
-hive_field_sql(struct arena *arena, const struct file_style *style, const struct column *column)
-{
-    const char *marker = style->null_marker;
-    const char *delimiter = quote_string(arena, style->delimiter);
-    const char *field = arena_printf(
-        arena,
-        "replace(replace(replace(replace(%s, '\\', '\\\\'), %s, '\\' || %s), chr(10), '\\n'), "
-        "chr(13), '\\r')",
-        text_sql(arena, column), delimiter, delimiter);
-
-    if (*marker && *marker != '\\') {
-        int plain = (int)strspn(marker, "nr");
-
-        field = arena_printf(
-            arena, "if(%s = %s, %s, %s)", text_sql(arena, column), quote_string(arena, marker),
-            quote_string(arena, arena_printf(arena, "%.*s\\%s", plain, marker, marker + plain)),
-            field);
-    }
-    return arena_printf(arena, "coalesce(%s, %s)", field, quote_string(arena, marker));
-}
-
-static bool
-is_marked(const struct form *form, const struct column *column)
-{
-    return form->marks_formulas && form->style.form == FORM_CSV &&
-           type_parse(column->type).kind == TYPE_TEXT;
-}
-
-static const char *
-csv_field_sql(struct arena *arena, const struct form *form, const struct column *column)
-{
-    const char *value = text_sql(arena, column);
-    const char *complaint =
-        arena_printf(arena,
-                     "column %s holds a line break or a DEL, which Hive cannot read from CSV; "
-                     "publish the table with `format: hive`",
-                     column->name);
-
-    if (is_marked(form, column))
-        return quote_sheet_value(arena, value);
-    return form_is_for_spark(form)
-               ? value
-               : arena_printf(arena, "if(regexp_matches(%s, '[\\n\\r\\x7f]'), %s, %s)", value,
-                              sql_error(arena, quote_string(arena, complaint)), value);
-}
-
-static const char *
-select_list(struct arena *arena, const struct form *form)
-{
-    const struct file_style *style = &form->style;
-    struct text list = { .arena = arena };
-
-    FOR_EACH (column, &form->head->columns) {
-        const char *name = quote_name(arena, column->name);
-
-        if (style->form == FORM_HIVE)
-            text_add_item(&list, ", ", "%s", hive_field_sql(arena, style, column));
-        else if (style->form == FORM_CSV)
-            text_add_item(&list, ", ", "%s AS %s", csv_field_sql(arena, form, column),
-                          form->marks_formulas ? quote_sheet_name(arena, column->name) : name);
-        else
-            text_add_item(&list, ", ", "%s AS %s",
-                          form_spells_out(form, column) ? text_sql(arena, column) : name, name);
-    }
-    return style->form == FORM_HIVE
-               ? arena_printf(arena, "concat_ws(%s, %s)", quote_string(arena, style->delimiter),
-                              text_get(&list))
-               : text_get(&list);
-}
 
 /* Snappy, since the Parquet library of an older Hive has no zstd. */
 static const char *
@@ -118,7 +26,7 @@ copy_options(struct arena *arena, const struct form *form)
             arena, "FORMAT csv, HEADER %s, DELIMITER %s, NULLSTR %s, COMPRESSION %s",
             form->is_export ? "true" : "false", quote_string(arena, style->delimiter),
             quote_string(arena, style->null_marker), codec);
-    return "FORMAT parquet, COMPRESSION snappy, WRITE_BLOOM_FILTER false";
+    return "FORMAT parquet, COMPRESSION snappy, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE_BYTES '20MB'";
 }
 
 /* Whether a data file serves as it is. A column that it lacks is read as NULL. */
@@ -151,9 +59,9 @@ pack_lzop(struct renderer *renderer, struct arena *arena, const char *path, stru
 }
 
 static int
-connect_once(struct renderer *renderer, struct error *err)
+connect_once(struct engine *engine, enum duck_mode mode, struct duck_conn **conn, struct error *err)
 {
-    return renderer->conn ? 0 : engine_connect(renderer->engine, DUCK_TEAM, &renderer->conn, err);
+    return *conn ? 0 : engine_connect(engine, mode, conn, err);
 }
 
 int
@@ -166,10 +74,11 @@ render_count_marked(struct renderer *renderer, const struct form *form, const st
     int rc = engine_check(renderer->engine, err);
 
     FOR_EACH (column, &form->head->columns)
-        if (is_marked(form, column))
+        if (fields_are_marked(form, column))
             text_add_item(&counts, ", ", "count_if(%s)",
                           quote_is_formula(arena, quote_name(arena, column->name)));
-    if (rc == 0 && counts.length && (rc = connect_once(renderer, err)) == 0)
+    if (rc == 0 && counts.length &&
+        (rc = connect_once(renderer->engine, DUCK_TEAM, &renderer->conn, err)) == 0)
         rc = duck_number(renderer->conn,
                          arena_printf(arena, "SELECT list_sum([%s]) FROM %s", text_get(&counts),
                                       relation_sql(arena, form->head, &share->files, WITH_NOTHING)),
@@ -180,29 +89,69 @@ render_count_marked(struct renderer *renderer, const struct form *form, const st
 }
 
 /* One file for each of the table's, since Hive cannot split a compressed one. */
+struct task {
+    struct rendering *rendering;
+    struct data_files files; /* that one, or none */
+    const char *stem;
+    bool is_done;
+};
+
+struct crew {
+    struct renderer *renderer;
+    const struct form *form;
+    enum duck_mode mode;
+    struct {
+        ARRAY_OF(struct task);
+    } tasks;
+    atomic_size_t taken;
+    atomic_bool failed;
+};
+
 static int
-write_file(struct renderer *renderer, struct arena *arena, const struct form *form,
-           const struct data_files *files, const char *stem, struct error *err)
+write_file(const struct crew *crew, struct arena *arena, const struct task *task,
+           struct duck_conn **conn, struct error *err)
 {
     static const char *const endings[] = { "parquet", "txt", "csv", "parquet" };
+    struct engine *engine = crew->renderer->engine;
+    const struct form *form = crew->form;
     const struct file_style *style = &form->style;
-    const char *path = arena_printf(arena, "%s.%s%s", stem, endings[style->form],
+    const char *path = arena_printf(arena, "%s.%s%s", task->stem, endings[style->form],
                                     style->codec == CODEC_GZIP ? ".gz" : "");
 
-    if (engine_check(renderer->engine, err) < 0)
+    if (engine_check(engine, err) < 0)
         return -1;
-    if (files->count && is_fit(form, files->items))
-        return hadoop_fs_stage(arena, files->items->path, path, err);
-    if (connect_once(renderer, err) < 0)
+    if (task->files.count && is_fit(form, task->files.items))
+        return hadoop_fs_stage(arena, task->files.items->path, path, err);
+    if (connect_once(engine, crew->mode, conn, err) < 0)
         return -1;
-    if (duck_exec(renderer->conn,
+    if (duck_exec(*conn,
                   arena_printf(arena, "COPY (SELECT %s FROM %s) TO %s (%s, USE_TMP_FILE false)",
-                               select_list(arena, form),
-                               relation_sql(arena, form->head, files, WITH_NOTHING),
+                               fields_list(arena, form),
+                               relation_sql(arena, form->head, &task->files, WITH_NOTHING),
                                quote_string(arena, path), copy_options(arena, form)),
                   err) < 0)
         return error_add_context(err, "%s", form->table);
-    return style->codec == CODEC_LZOP ? pack_lzop(renderer, arena, path, err) : 0;
+    return style->codec == CODEC_LZOP ? pack_lzop(crew->renderer, arena, path, err) : 0;
+}
+
+static int
+work(void *context, size_t number, struct error *err)
+{
+    struct crew *crew = context;
+    struct duck_conn *conn = NULL;
+    int rc = 0;
+
+    (void)number;
+    for (size_t at; rc == 0 && !atomic_load(&crew->failed) &&
+                    (at = atomic_fetch_add(&crew->taken, 1)) < crew->tasks.count;) {
+        struct arena *arena = arena_new();
+
+        rc = write_file(crew, arena, &crew->tasks.items[at], &conn, err);
+        crew->tasks.items[at].is_done = rc == 0;
+        arena_free(arena);
+    }
+    duck_disconnect(conn);
+    return rc;
 }
 
 static const char *
@@ -218,33 +167,54 @@ order_folder(const struct renderer *renderer, const struct orc_order *order, con
                         batch_folder(renderer, order->batch, side), order - renderer->orders.items);
 }
 
-int
-render_share(struct renderer *renderer, const struct form *form, const struct share *share,
-             const char *folder, struct error *err)
+static int
+add_tasks(struct crew *crew, struct rendering *rendering, struct error *err)
 {
+    struct renderer *renderer = crew->renderer;
+    const struct form *form = crew->form;
+    const struct data_files *files = &rendering->share->files;
+    const char *folder = rendering->folder;
     size_t count = renderer->orders.count;
-    struct arena *arena = arena_new();
-    int rc = fs_make_folders(folder, err);
 
-    if (rc == 0 && form->style.form == FORM_ORC) {
+    if (fs_make_folders(folder, err) < 0)
+        return -1;
+    if (form->style.form == FORM_ORC) {
         bool goes_on = count && renderer->orders.items[count - 1].form == form;
 
         ARRAY_PUSH(renderer->arena, &renderer->orders,
                    (struct orc_order){ form, folder,
                                        goes_on ? renderer->orders.items[count - 1].batch : count });
         folder = order_folder(renderer, &renderer->orders.items[count], "in");
-        rc = fs_make_folders(folder, err);
+        if (fs_make_folders(folder, err) < 0)
+            return -1;
     }
     /* An empty table has an empty file, as object stores keep no empty folder. */
-    for (size_t at = 0; rc == 0 && at < MAX_OF(share->files.count, 1); at++) {
-        struct data_files one = { 0 };
+    for (size_t at = 0; at < MAX_OF(files->count, 1); at++)
+        ARRAY_PUSH(
+            renderer->arena, &crew->tasks,
+            (struct task){
+                rendering,
+                { .items = files->count ? files->items + at : NULL, .count = files->count > 0 },
+                .stem = arena_printf(renderer->arena, "%s/part-%05zu", folder, at) });
+    rendering->is_done = true;
+    return 0;
+}
 
-        if (share->files.count)
-            ARRAY_PUSH(arena, &one, share->files.items[at]);
-        rc = write_file(renderer, arena, form, &one,
-                        arena_printf(arena, "%s/part-%05zu", folder, at), err);
-    }
-    arena_free(arena);
+int
+render_shares(struct renderer *renderer, const struct form *form, struct renderings *renderings,
+              struct error *err)
+{
+    struct crew crew = { .renderer = renderer, .form = form };
+    size_t workers = (size_t)renderer->engine->project->workers;
+    int rc = 0;
+
+    FOR_EACH (rendering, renderings)
+        rc = rc < 0 ? -1 : add_tasks(&crew, rendering, err);
+    crew.mode = crew.tasks.count < workers ? DUCK_TEAM : DUCK_SOLO;
+    if (rc == 0 && crew.tasks.count)
+        rc = workers_run(MIN_OF(workers, crew.tasks.count), work, &crew, &crew.failed, err);
+    FOR_EACH (task, &crew.tasks)
+        task->rendering->is_done &= task->is_done;
     return rc;
 }
 

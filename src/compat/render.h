@@ -26,9 +26,21 @@ struct renderer {
     } orders;
 };
 
-/* The folder is complete only after render_finish, until which the form must stay. */
-int render_share(struct renderer *renderer, const struct form *form, const struct share *share,
-                 const char *folder, struct error *err);
+/* A share, and the folder for its files. */
+struct rendering {
+    const struct share *share;
+    const char *folder;
+    bool is_done; /* after a failure, some are */
+};
+
+struct renderings {
+    ARRAY_OF(struct rendering);
+};
+
+/* On all workers. The folders are complete only after render_finish, until which the form must
+ * stay. */
+int render_shares(struct renderer *renderer, const struct form *form, struct renderings *renderings,
+                  struct error *err);
 /* Adds to `marked` the share's values that the form would mark as text. */
 int render_count_marked(struct renderer *renderer, const struct form *form,
                         const struct share *share, int64_t *marked, struct error *err);

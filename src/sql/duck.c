@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "sql/duck_private.h"
-#include "sql/notation_functions.h"
+#include "sql/scalar.h"
 
 struct duck {
     duckdb_database handle;
@@ -116,8 +116,7 @@ duck_open(const struct duck_options *options, struct duck **duck, struct error *
         duck_connect(opened, DUCK_SOLO, &conn, err) < 0)
         goto out;
     opened->tasks = duckdb_create_task_state(opened->handle);
-    rc = feed_register(conn->handle) < 0 || text_hash_register(conn->handle) < 0 ||
-                 notation_register(conn->handle) < 0
+    rc = feed_register(conn->handle) < 0 || scalars_register(conn->handle) < 0
              ? error_fail(err, "cannot add granary's functions to DuckDB")
              : 0;
 out:
@@ -171,6 +170,12 @@ duck_connect(struct duck *duck, enum duck_mode mode, struct duck_conn **conn, st
     connections = *conn;
     pthread_mutex_unlock(&mutex);
     return 0;
+}
+
+int
+duck_connect_beside(struct duck_conn *other, struct duck_conn **conn, struct error *err)
+{
+    return duck_connect(other->duck, DUCK_SOLO, conn, err);
 }
 
 struct duck_conn *

@@ -32,6 +32,8 @@ void duck_interrupt(struct duck *duck);
 /* A connection serves one thread at a time, and has temporary tables of its own. */
 int duck_connect(struct duck *duck, enum duck_mode mode, struct duck_conn **conn,
                  struct error *err);
+/* A solo connection to the same database. */
+int duck_connect_beside(struct duck_conn *other, struct duck_conn **conn, struct error *err);
 void duck_disconnect(struct duck_conn *conn);
 
 /* Makes its results come in the order of the files, at some cost in memory. */

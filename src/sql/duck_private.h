@@ -38,7 +38,6 @@ void chunk_borrow_alike(struct chunk *chunk, struct chunk *from, const uint32_t 
 struct shape *shape_alloc(size_t width);
 struct vector vector_of(duckdb_vector handle);
 int feed_register(duckdb_connection handle);
-int text_hash_register(duckdb_connection handle);
 /* The live connection whose address is `id`, or NULL. */
 struct duck_conn *duck_conn_by_id(uint64_t id);
 

@@ -1,7 +1,8 @@
-#include "sql/notation_functions.h"
-
-#include "base/arena.h"
+/*
+ * A verdict's parts (notation.h) as DuckDB functions of a value, its kind and a notation.
+ */
 #include "sql/notation.h"
+#include "sql/scalar.h"
 
 enum answer {
     ANSWER_PLAIN,
@@ -67,34 +68,14 @@ answer_shows(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector o
     answer_chunk(input, output, ANSWER_SHOWS);
 }
 
-int
-notation_register(duckdb_connection handle)
-{
-    duckdb_logical_type text = duckdb_create_logical_type(DUCKDB_TYPE_VARCHAR);
-    duckdb_logical_type number = duckdb_create_logical_type(DUCKDB_TYPE_INTEGER);
-    const struct {
-        const char *name;
-        duckdb_scalar_function_t call;
-        duckdb_logical_type result;
-    } functions[] = { { "granary_plain", answer_plain, text },
-                      { "granary_doubt", answer_doubt, text },
-                      { "granary_shows", answer_shows, number } };
-    int rc = 0;
-
-    for (size_t i = 0; rc == 0 && i < COUNT_OF(functions); i++) {
-        duckdb_scalar_function function = duckdb_create_scalar_function();
-
-        duckdb_scalar_function_set_name(function, functions[i].name);
-        duckdb_scalar_function_add_parameter(function, text);
-        duckdb_scalar_function_add_parameter(function, number);
-        duckdb_scalar_function_add_parameter(function, number);
-        duckdb_scalar_function_set_return_type(function, functions[i].result);
-        duckdb_scalar_function_set_special_handling(function); /* a value can give NULL */
-        duckdb_scalar_function_set_function(function, functions[i].call);
-        rc = duckdb_register_scalar_function(handle, function) == DuckDBSuccess ? 0 : -1;
-        duckdb_destroy_scalar_function(&function);
+#define VALUE_KIND_NOTATION                                                                        \
+    {                                                                                              \
+        DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_INTEGER, DUCKDB_TYPE_INTEGER                              \
     }
-    duckdb_destroy_logical_type(&number);
-    duckdb_destroy_logical_type(&text);
-    return rc;
-}
+
+const struct scalar notation_scalars[] = {
+    { "granary_plain", answer_plain, DUCKDB_TYPE_VARCHAR, .parameters = VALUE_KIND_NOTATION },
+    { "granary_doubt", answer_doubt, DUCKDB_TYPE_VARCHAR, .parameters = VALUE_KIND_NOTATION },
+    { "granary_shows", answer_shows, DUCKDB_TYPE_INTEGER, .parameters = VALUE_KIND_NOTATION },
+    { 0 },
+};

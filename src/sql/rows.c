@@ -206,7 +206,8 @@ copy_out(int from, int fd, struct error *err)
 
 /* CSV is what spreadsheets open: see quote_sheet_value. */
 static const char *
-for_spreadsheets(struct arena *arena, const char *inner, const struct columns *columns)
+as_text(struct arena *arena, const char *inner, const struct columns *columns,
+        enum row_format format)
 {
     struct text list = { .arena = arena };
 
@@ -214,13 +215,45 @@ for_spreadsheets(struct arena *arena, const char *inner, const struct columns *c
         const char *type = columns->items[i].type;
         const char *value = arena_printf(arena, "#%zu::VARCHAR", i + 1);
 
-        text_add_item(&list, ", ", "%s AS %s",
-                      type_is_number(type) || type_is_temporal(type)
+        text_add_item(&list, ", ", "%s AS c%zu",
+                      format != ROWS_CSV || type_is_number(type) || type_is_temporal(type)
                           ? value
                           : quote_sheet_value(arena, value),
-                      quote_sheet_name(arena, columns->items[i].name));
+                      i);
     }
-    return arena_printf(arena, "(SELECT %s FROM %s)", text_get(&list), inner);
+    return arena_printf(arena, "SELECT %s FROM %s", text_get(&list), inner);
+}
+
+/*
+ * The rows are streamed to a second connection. A COPY that keeps the order of several threads
+ * would hold what they are ahead by, up to much of the memory.
+ */
+static int
+copy_in_order(struct duck_conn *conn, struct arena *arena, const char *inner,
+              const struct columns *columns, enum row_format format, int fd, struct error *err)
+{
+    struct text list = { .arena = arena };
+    struct duck_conn *writer = NULL;
+    struct feed *feed;
+    int rc;
+
+    FOR_EACH (column, columns)
+        text_add_item(&list, ", ", "c%td AS %s", column - columns->items,
+                      (format == ROWS_CSV ? quote_sheet_name : quote_name)(arena, column->name));
+    if (feed_from_select(conn, as_text(arena, inner, columns, format), &feed, err) < 0)
+        return -1;
+    rc = duck_connect_beside(conn, &writer, err);
+    if (rc == 0)
+        rc = duck_exec(writer,
+                       arena_printf(arena,
+                                    "COPY (SELECT %s FROM %s) TO '/proc/self/fd/%d' "
+                                    "(FORMAT csv, HEADER, DELIMITER '%s', USE_TMP_FILE false)",
+                                    text_get(&list), feed_relation(writer, arena, feed), fd,
+                                    format == ROWS_CSV ? "," : "\t"),
+                       err);
+    duck_disconnect(writer);
+    feed_close(feed);
+    return rc;
 }
 
 /* DuckDB writes only to paths, and would truncate a file that `fd` appends to. */
@@ -236,14 +269,7 @@ write_delimited(struct duck_conn *conn, struct arena *arena, const char *inner,
     if (scratch < 0)
         return error_errno(err, "cannot make a file in %s", folder);
     unlink(path);
-    rc = duck_exec(
-        conn,
-        arena_printf(
-            arena,
-            "COPY %s TO '/proc/self/fd/%d' (FORMAT csv, HEADER, DELIMITER '%s', USE_TMP_FILE false)",
-            format == ROWS_CSV ? for_spreadsheets(arena, inner, columns) : inner, scratch,
-            format == ROWS_CSV ? "," : "\t"),
-        err);
+    rc = copy_in_order(conn, arena, inner, columns, format, scratch, err);
     if (rc == 0)
         return copy_out(scratch, fd, err);
     close(scratch);

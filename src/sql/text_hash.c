@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "sql/duck_private.h"
+#include "sql/scalar.h"
 
 static void
 hash_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
@@ -46,31 +47,8 @@ digest_chunk(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector o
     }
 }
 
-static int
-add_function(duckdb_connection handle, const char *name, duckdb_type result,
-             duckdb_scalar_function_t compute)
-{
-    duckdb_scalar_function function = duckdb_create_scalar_function();
-    duckdb_logical_type bytes = duckdb_create_logical_type(DUCKDB_TYPE_BLOB);
-    duckdb_logical_type hash = duckdb_create_logical_type(result);
-    duckdb_state state;
-
-    duckdb_scalar_function_set_name(function, name);
-    duckdb_scalar_function_add_parameter(function, bytes);
-    duckdb_scalar_function_set_return_type(function, hash);
-    duckdb_scalar_function_set_special_handling(function); /* each decides what NULL gives */
-    duckdb_scalar_function_set_function(function, compute);
-    state = duckdb_register_scalar_function(handle, function);
-    duckdb_destroy_logical_type(&hash);
-    duckdb_destroy_logical_type(&bytes);
-    duckdb_destroy_scalar_function(&function);
-    return state == DuckDBSuccess ? 0 : -1;
-}
-
-int
-text_hash_register(duckdb_connection handle)
-{
-    return add_function(handle, "granary_hash", DUCKDB_TYPE_UBIGINT, hash_chunk) < 0
-               ? -1
-               : add_function(handle, "granary_digest", DUCKDB_TYPE_UHUGEINT, digest_chunk);
-}
+const struct scalar text_hash_scalars[] = {
+    { "granary_hash", hash_chunk, DUCKDB_TYPE_UBIGINT, .parameters = { DUCKDB_TYPE_BLOB } },
+    { "granary_digest", digest_chunk, DUCKDB_TYPE_UHUGEINT, .parameters = { DUCKDB_TYPE_BLOB } },
+    { 0 },
+};
