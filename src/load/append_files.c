@@ -69,19 +69,18 @@ sample_of(struct arena *arena, const char *path, int64_t length)
 }
 
 static bool
-has_grown_into(const struct load *load, const struct receipt *old, const struct receipts *now,
-               size_t at)
+has_grown_into(struct arena *arena, const struct receipt *old, const struct receipt *now,
+               const char *path)
 {
     int64_t length = strtoll(old->sample, NULL, 10);
 
-    return !now->items[at].partner && strtoll(now->items[at].sample, NULL, 10) > length &&
-           text_equal(old->sample,
-                      sample_of(load->job->arena, files_plain_path(load->input, at), length));
+    return !now->partner && strtoll(now->sample, NULL, 10) > length &&
+           text_equal(old->sample, sample_of(arena, path, length));
 }
 
 /* A file that was cleared before the last run is not taken for the start of a new one. */
 static void
-pair_grown(struct load *load, struct receipts *loaded, struct receipts *now)
+pair_grown(struct load *load, struct receipts *loaded, struct receipts *now, const char **paths)
 {
     struct receipts latest = receipts_latest(load->job->arena, &load->job->state);
 
@@ -95,11 +94,26 @@ pair_grown(struct load *load, struct receipts *loaded, struct receipts *now)
         old->partner = NULL;
         for (size_t i = 0; i < now->count; i++)
             if ((!grown || text_equal(now->items[i].name, old->name)) &&
-                has_grown_into(load, old, now, i))
+                has_grown_into(load->job->arena, old, &now->items[i], paths[i]))
                 grown = &now->items[i];
         if (grown)
             receipts_join(old, grown, SAME_START);
     }
+}
+
+/* Rows keep the stamp that their file came with, though a later run has found it only touched. */
+static void
+bring_stamps_up_to_date(const struct job *job, struct receipts *loaded)
+{
+    struct receipts latest = receipts_latest(job->arena, &job->state);
+
+    receipts_pair(job->arena, &latest, loaded, SAME_NAME_AND_STAMP); /* a name may be there twice */
+    receipts_pair(job->arena, &latest, loaded, SAME_NAME);
+    FOR_EACH (seen, &latest)
+        if (seen->partner) {
+            seen->partner->stamp = seen->stamp;
+            seen->partner->partner = NULL;
+        }
 }
 
 /* Surer matches are made first, for all files, as a log's old name may be in use again. */
@@ -107,7 +121,9 @@ static int
 recognise(struct load *load, struct receipts *loaded, struct receipts *now, struct error *err)
 {
     struct arena *arena = load->job->arena;
+    const char **paths = arena_alloc(arena, now->count * sizeof *paths);
 
+    bring_stamps_up_to_date(load->job, loaded);
     if (!load->whole)
         receipts_pair(arena, loaded, now, SAME_NAME_AND_STAMP);
     for (size_t i = 0; i < now->count; i++) {
@@ -115,14 +131,15 @@ recognise(struct load *load, struct receipts *loaded, struct receipts *now, stru
 
         if (now->items[i].partner)
             continue;
-        if (fs_checksum(files_plain_path(load->input, i), &bytes, &checksum, err) < 0)
+        if (files_plain_path(load->job, load->input, i, &paths[i], err) < 0 ||
+            fs_checksum(paths[i], &bytes, &checksum, err) < 0)
             return -1;
         now->items[i].checksum = arena_printf(arena, "%" PRIx64, (uint64_t)checksum);
-        now->items[i].sample = sample_of(arena, files_plain_path(load->input, i), bytes);
+        now->items[i].sample = sample_of(arena, paths[i], bytes);
     }
     for (enum likeness likeness = SAME_NAME_AND_CONTENT; likeness < SAME_START; likeness++)
         receipts_pair(arena, loaded, now, likeness);
-    pair_grown(load, loaded, now);
+    pair_grown(load, loaded, now, paths);
     receipts_pair(arena, loaded, now, SAME_NAME);
     return 0;
 }
@@ -138,12 +155,14 @@ static void
 drop_replaced_rows(struct load *load, const struct receipts *loaded)
 {
     struct job *job = load->job;
+    struct receipts stored = recall_loaded(job); /* the same, with the stamps of their origins */
     struct strings replaced = { 0 };
     struct data_files kept = { 0 };
 
     FOR_EACH (receipt, loaded)
         if (receipt->partner && !stays_as_loaded(load, receipt))
-            ARRAY_PUSH(job->arena, &replaced, origin_of(job->arena, receipt));
+            ARRAY_PUSH(job->arena, &replaced,
+                       origin_of(job->arena, &stored.items[receipt - loaded->items]));
     sort_origins(&replaced);
     FOR_EACH (file, &job->state.files)
         if (file->origin && replaced.count &&

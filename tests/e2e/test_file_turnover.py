@@ -1,8 +1,11 @@
 """Files that are replaced, rotated, cleared away or late, over several days."""
 
+import os
+import shutil
+
 import pytest
 
-from tests.e2e.test_files import count, define, deliver, rows
+from tests.e2e.test_files import count, define, deliver, packed, rows
 
 
 def day(n):
@@ -226,3 +229,59 @@ def test_an_export_of_the_last_hours_does_not_trim_its_first_day(project):
     deliver(project, "in/x.csv", "d,v\n" + lines[0] + lines[2])
     run(project, 2)
     assert values(project) == "ac"
+
+
+@pytest.fixture
+def unpacked(project, tmp_path):
+    """Gives the names of the files that gzip has been started on since the last call."""
+    log = tmp_path / "unpacked"
+    script = f'#!/bin/sh\nbasename "$3" >>"{log}"\nexec {shutil.which("gzip")} "$@"\n'
+    project.write("bin/gzip", script).chmod(0o755)
+    project.env["PATH"] = f"{project.root / 'bin'}:{project.env['PATH']}"
+
+    def take():
+        names = log.read_text().split()
+        log.write_text("")
+        return sorted(names)
+
+    return take
+
+
+def test_an_append_unpacks_only_the_files_that_it_reads(project, unpacked):
+    define(project, files="in/*.csv.gz", load="append", types={"n": "int"})
+    first = deliver(project, "in/1.csv.gz", packed("gzip", "v,n\na,1\n"))
+    deliver(project, "in/2.csv.gz", packed("gzip", "v,n\nb,2\n"))
+    run(project, 1)
+    assert unpacked() == ["1.csv.gz", "2.csv.gz"]
+    deliver(project, "in/3.csv.gz", packed("gzip", "v\nc\n"))
+    os.utime(first, (1, 1))
+    run(project, 2)
+    assert unpacked() == ["1.csv.gz", "3.csv.gz"]
+    run(project, 3)
+    deliver(project, "in/4.csv.gz", packed("gzip", "v\nd\n"))
+    assert "in/4.csv.gz has no column n" in run(project, 4).stderr
+    assert unpacked() == ["4.csv.gz"]
+    assert rows(project) == [("a", 1), ("b", 2), ("c", None), ("d", None)]
+
+
+def test_files_that_an_append_has_read_still_give_it_their_columns(project):
+    keys = {"files": "in/*.csv", "load": "append"}
+    define(project, **keys, columns=["v", {"m": "n || '!'"}])
+    for n, content in enumerate(("v,n,o\na,1,x\n", "v\nb\n", "v\nc\n"), 1):
+        deliver(project, f"in/{n}.csv", content)
+        run(project, n)
+    assert rows(project) == [("a", "1!"), ("b", None), ("c", None)]
+    define(project, **keys)
+    run(project, 3, "--full")
+    assert rows(project, "v, o") == [("a", "x"), ("b", None), ("c", None)]
+
+
+def test_a_file_that_is_touched_and_later_renamed_is_appended_once(project):
+    define(project, files="in/*.csv", load="append")
+    file = deliver(project, "in/1.csv", "v\na\n")
+    run(project, 1)
+    os.utime(file, (1, 1))
+    run(project, 2)
+    file.rename(project.root / "in/old.csv")
+    run(project, 3)
+    assert values(project) == "a"

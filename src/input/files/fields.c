@@ -80,7 +80,7 @@ is_from_input(const struct table_spec *spec, const struct roles *roles, const ch
     return true;
 }
 
-/* No line of a day need have a given key, so JSON keeps the fields that the table has. */
+/* No line of JSON need have a given key, and a file that is not read may have any column. */
 static void
 keep_known_keys(struct job *job, struct columns *fields)
 {
@@ -110,18 +110,31 @@ tell_of_missing_column(struct job *job, const struct sheets *sheets, const struc
 }
 
 int
-fields_gather(struct job *job, const struct sheets *sheets, struct columns *fields,
+fields_gather(struct job *job, const struct sheets *sheets, bool are_some, struct columns *fields,
               struct error *err)
 {
     const struct file_spec *file = &job->spec->file;
 
     if (refuse_strange_headers(job, sheets, err) < 0 || gather(job, sheets, fields, err) < 0)
         return -1;
+    if (!file->fields.count &&
+        ((file->format == FILES_JSONL && fields->count) || (are_some && !job->spec->columns.count)))
+        keep_known_keys(job, fields);
     if (file->format != FILES_JSONL)
         tell_of_missing_column(job, sheets, fields);
-    else if (fields->count && !file->fields.count)
-        keep_known_keys(job, fields);
     return 0;
+}
+
+bool
+fields_fill_table(const struct job *job, const struct input *input)
+{
+    const struct head *head = &job->state.head;
+
+    FOR_EACH (column, &head->columns)
+        if (is_from_input(job->spec, &head->roles, column->name) &&
+            !columns_find(&input->raw, column->name))
+            return false;
+    return true;
 }
 
 int

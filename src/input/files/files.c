@@ -56,30 +56,84 @@ tell_of_earlier_files(struct job *job, const struct input *input, struct error *
 }
 
 static int
-open_files(struct job *job, struct input *input, struct error *err)
+plan_columns(struct job *job, struct input *input, const struct sheets *sheets, struct error *err)
 {
-    struct file_source *source = input->own = arena_alloc(job->arena, sizeof *source);
-    struct receipts receipts;
+    struct file_source *source = input->own;
 
-    if (delivery_find(job, input->date, &source->delivery, err) < 0)
-        return -1;
-    receipts = receipts_of(job->arena, &job->spec->file, &source->delivery);
-    if (receipts_guard_date(job, input->date, &source->delivery, &receipts, err) < 0 ||
-        sheets_open(job, &source->delivery, &source->sheets, err) < 0 ||
-        fields_gather(job, &source->sheets, &source->fields, err) < 0)
-        return -1;
-    input->label = source->delivery.pattern;
-    input->origin = receipts_origin(job->arena, &receipts);
-    input->is_for_one_date = source->delivery.days.first == source->delivery.days.last;
-    input->bytes = 0;
-    FOR_EACH (each, &source->delivery)
-        input->bytes += each->bytes;
-    if (tell_of_earlier_files(job, input, err) < 0)
+    source->fields = input->raw = (struct columns){ 0 };
+    if (fields_gather(job, sheets, sheets->count < source->sheets.count, &source->fields, err) < 0)
         return -1;
     if (!source->fields.count)
         return fields_of_blank(job, input, err);
     return selection_plan(job, input, relation_empty_sql(job->arena, &source->fields),
                           &source->fields, source->fields.count, &source->selection, err);
+}
+
+/*
+ * A table that goes by file reads only the new ones, so the others stay packed: unless the new
+ * ones alone do not give its columns. `suffices` says whether they do.
+ */
+static int
+open_new_sheets(struct job *job, struct input *input, struct receipts *receipts, bool *suffices,
+                struct error *err)
+{
+    struct file_source *source = input->own;
+    const struct receipt *model = NULL;
+    struct sheets fresh = { 0 };
+    struct table_state state;
+    struct receipts latest;
+    struct error lacking;
+
+    *suffices = false;
+    if (!job->run || job->force || job->full || job->spec->file.format == FILES_PARQUET ||
+        !receipts_are_per_file(job->spec, &source->delivery))
+        return 0;
+    if (job_read_table(job, job->spec->name, STATE_SPANS, &state, err) < 0)
+        return -1;
+    latest = receipts_latest(job->arena, &state);
+    receipts_pair(job->arena, &latest, receipts, SAME_NAME_AND_STAMP);
+    FOR_EACH (receipt, receipts) /* behind `columns`, only a file can say what the fields are */
+        if (job->spec->columns.count && !job->spec->file.fields.count && receipt->partner)
+            model = receipt;
+    FOR_EACH (receipt, receipts)
+        if (!receipt->partner || receipt == model)
+            ARRAY_PUSH(job->arena, &fresh, source->sheets.items[receipt - receipts->items]);
+    if (fresh.count == source->sheets.count)
+        return 0;
+    if (sheets_open(job, &fresh, err) < 0)
+        return -1;
+    FOR_EACH (sheet, &fresh)
+        source->sheets.items[sheet->file - source->delivery.items] = *sheet;
+    *suffices = plan_columns(job, input, &fresh, &lacking) == 0 && source->fields.count &&
+                fields_fill_table(job, input);
+    return 0;
+}
+
+static int
+open_files(struct job *job, struct input *input, struct error *err)
+{
+    struct file_source *source = input->own = arena_alloc(job->arena, sizeof *source);
+    struct receipts receipts;
+    bool is_planned;
+
+    if (delivery_find(job, input->date, &source->delivery, err) < 0)
+        return -1;
+    receipts = receipts_of(job->arena, &job->spec->file, &source->delivery);
+    input->label = source->delivery.pattern;
+    input->origin = receipts_origin(job->arena, &receipts);
+    input->is_for_one_date = source->delivery.days.first == source->delivery.days.last;
+    input->bytes = 0;
+    FOR_EACH (file, &source->delivery) {
+        input->bytes += file->bytes;
+        ARRAY_PUSH(job->arena, &source->sheets, (struct sheet){ .file = file });
+    }
+    if (receipts_guard_date(job, input->date, &source->delivery, &receipts, err) < 0 ||
+        open_new_sheets(job, input, &receipts, &is_planned, err) < 0)
+        return -1;
+    if (!is_planned && (sheets_open(job, &source->sheets, err) < 0 ||
+                        plan_columns(job, input, &source->sheets, err) < 0))
+        return -1;
+    return tell_of_earlier_files(job, input, err);
 }
 
 static const char *
@@ -244,6 +298,8 @@ read_files(struct job *job, struct input *input, const struct slice *slice,
     bool is_direct =
         job->run && !slice->only.count && !slice->keys && !slice->limit && !source->was_counted;
 
+    if (sheets_open(job, &source->sheets, err) < 0)
+        return -1;
     *own = (struct file_reading){
         .reading = { .columns = input->raw,
                      .relation = relation_empty_sql(arena, &input->raw),
@@ -312,10 +368,16 @@ files_turnover(struct job *job, const struct input *input, const struct span *sp
     return receipts_compare(job->arena, span->origin, files_delivery(input));
 }
 
-const char *
-files_plain_path(const struct input *input, size_t at)
+int
+files_plain_path(struct job *job, const struct input *input, size_t at, const char **path,
+                 struct error *err)
 {
-    return ((const struct file_source *)input->own)->sheets.items[at].path;
+    struct sheet *sheet = &((struct file_source *)input->own)->sheets.items[at];
+
+    if (sheets_open(job, &(struct sheets){ .items = sheet, .count = 1 }, err) < 0)
+        return -1;
+    *path = sheet->path;
+    return 0;
 }
 
 struct input *

@@ -16,6 +16,7 @@ struct turnover files_turnover(struct job *job, const struct input *input, const
 /* A copy of the input that reads only the delivery's file number `at`. */
 struct input *files_narrow(struct job *job, const struct input *input, size_t at);
 /* Where that file's content lies, unpacked and decoded. */
-const char *files_plain_path(const struct input *input, size_t at);
+int files_plain_path(struct job *job, const struct input *input, size_t at, const char **path,
+                     struct error *err);
 
 #endif

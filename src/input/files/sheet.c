@@ -94,7 +94,9 @@ sample(struct job *job, struct sheet *sheet, struct error *err)
 
 struct opening {
     struct job *job;
-    struct sheets *sheets;
+    struct {
+        ARRAY_OF(struct sheet *);
+    } closed;
     const char *work_folder;
     atomic_size_t taken;
 };
@@ -109,8 +111,8 @@ prepare(void *context, size_t worker, struct error *err)
     size_t at;
 
     (void)worker;
-    while ((at = atomic_fetch_add(&opening->taken, 1)) < opening->sheets->count) {
-        struct sheet *sheet = &opening->sheets->items[at];
+    while ((at = atomic_fetch_add(&opening->taken, 1)) < opening->closed.count) {
+        struct sheet *sheet = opening->closed.items[at];
 
         if (job_check(job, err) < 0 ||
             unpack_file(job, opening->work_folder, sheet->file, &sheet->path, err) < 0 ||
@@ -155,21 +157,23 @@ find_fields(struct job *job, struct sheet *sheet, const struct sheet *previous, 
 }
 
 int
-sheets_open(struct job *job, const struct delivery *delivery, struct sheets *sheets,
-            struct error *err)
+sheets_open(struct job *job, struct sheets *sheets, struct error *err)
 {
-    struct opening opening = { .job = job, .sheets = sheets };
+    struct opening opening = { .job = job };
+    const struct sheet *previous = NULL;
     struct duck_conn *conn;
 
-    *sheets = (struct sheets){ 0 };
-    FOR_EACH (file, delivery)
-        ARRAY_PUSH(job->arena, sheets, (struct sheet){ .file = file });
-    if (job_conn(job, &conn, err) < 0 || job_work_folder(job, &opening.work_folder, err) < 0 ||
-        workers_run(MAX_OF(MIN_OF(job->workers, sheets->count), 1), prepare, &opening, &job->failed,
-                    err) < 0)
-        return -1;
     FOR_EACH (sheet, sheets)
-        if (find_fields(job, sheet, sheet == sheets->items ? NULL : sheet - 1, err) < 0)
+        if (!sheet->path)
+            ARRAY_PUSH(job->arena, &opening.closed, sheet);
+    if (job_conn(job, &conn, err) < 0 || job_work_folder(job, &opening.work_folder, err) < 0 ||
+        workers_run(MAX_OF(MIN_OF(job->workers, opening.closed.count), 1), prepare, &opening,
+                    &job->failed, err) < 0)
+        return -1;
+    FOR_EACH (sheet, &opening.closed) {
+        if (find_fields(job, *sheet, previous, err) < 0)
             return -1;
+        previous = *sheet;
+    }
     return 0;
 }

@@ -20,7 +20,7 @@ enum last_label {
 
 struct sheet {
     const struct delivered_file *file;
-    const char *path;      /* of its plain form */
+    const char *path;      /* of its plain form; NULL, like all below, until it is opened */
     bool is_blank;         /* it has no row, and no header either */
     struct columns fields; /* in the file's order; one that the header leaves unnamed is "" */
     const char *header;    /* as written, or NULL */
@@ -40,9 +40,8 @@ struct sheets {
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* A sheet for each of the delivery's files. */
-int sheets_open(struct job *job, const struct delivery *delivery, struct sheets *sheets,
-                struct error *err);
+/* Unpacks and looks over those that are not open yet. */
+int sheets_open(struct job *job, struct sheets *sheets, struct error *err);
 
 /* A sheet, line by line. */
 struct lines {
