@@ -1,14 +1,11 @@
-"""Every command whose cost can rest on the data, timed over two days in the life of a project.
-
-That leaves out `demo`, `help`, `completion` and `cancel`.
-"""
+"""Every command, timed over two days in the life of a project."""
 
 import json
 import sys
 from datetime import timedelta
 
 from tests.bench.bench import expect
-from tests.bench.measure import Sample, measure
+from tests.bench.measure import Sample, measure, measure_lines
 from tests.bench.shaped_tables import LAST_DAY, ShapedTable
 from tests.support import stand_ins
 from tests.support.project import Project
@@ -102,10 +99,20 @@ class CommandTour:
         for command in (*LISTINGS, *PEEKS, "profile src.t", "verify"):
             self._time(command, *command.split())
         self._time("query, grouped", "query", "select day, sum(amount) from ods.daily group by 1")
-        self._time("query, all as csv", "query", "from ods.daily", "--format=csv")
+        for form, other_lines in (("csv", 1), ("json", 2)):
+            command = self._project.command("query", "from ods.daily", "--format", form)
+            sample = measure_lines(*command, env=self._project.env)
+            expect(f"the lines of {form}", int(sample.output) - other_lines, self._table.totals()[0])
+            self.samples[f"query, all as {form}"] = sample
         for form in ("parquet", "hive"):
             folder = self._project.root / f"export-{form}"
             self._time(f"export as {form}", "export", "ods.daily", "--as", form, "-o", folder)
+
+    def cancel(self) -> None:
+        with self._table.held():
+            run = int(self._project.run("ods.full", "--detach").stdout)
+            self._table.wait_for_reader()
+            self._time("cancel", "cancel", run)
 
     def publish(self) -> None:
         """To a local folder, through stand-ins for Hadoop's programs."""
@@ -134,6 +141,11 @@ class CommandTour:
             if name in ("datax", "sqoop"):
                 totals = other.query("select count(*), sum(amount) from ods.t")
                 expect(f"the total that {name} loaded", totals, [self._table.totals()])
+
+    def learn(self) -> None:
+        self._time("help", "help")
+        self._time("completion", "completion", "bash")
+        self._time("demo", "demo", self._project.root / "others/demo")
 
     def clear_away(self) -> None:
         self._time("reset", "reset", "ods.daily")

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.bench.measure import Sample, process_cpu_s
+from tests.bench.shaped_tables import ShapedTable
 from tests.console.terminal import Console
 from tests.support.project import Project
 
@@ -32,7 +33,7 @@ LOOKS = (
 class ConsoleTour:
     """Needs the project of a CommandTour, with ods.daily differing from its source."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, table: ShapedTable) -> None:
         self.samples: dict[str, Sample] = {}
         started = time.perf_counter()
         with closing(Console(project, size=(160, 48))) as self._console:
@@ -42,6 +43,8 @@ class ConsoleTour:
             self._console.enter(":ods.daily")
             self._look()
             self._change()
+            self._interrupt(table)
+            self._add()
 
     def _look(self) -> None:
         for name, keys, pattern in LOOKS:
@@ -69,6 +72,28 @@ class ConsoleTour:
         self._go_home()
         self._time("plan backfill", ["b", "Enter"], ASKS)
         self._time("backfill", ["y"], DONE)
+
+    def _interrupt(self, table: ShapedTable) -> None:
+        self._go_home()
+        self._console.press("b", "Enter")
+        self._console.expect(ASKS, without="Working")
+        with table.held():
+            self._console.press("y")
+            self._console.expect("│ running")
+            table.wait_for_reader()
+            self._console.press("X")
+            self._console.expect(ASKS)
+            self._time("cancel", ["y"], "│ cancelled")
+        self._time("plan resume", ["R"], ASKS)
+        self._time("resume", ["y"], DONE)
+
+    def _add(self) -> None:
+        self._go_home()
+        self._console.press("Left", "/")
+        self._console.enter("numbers")
+        self._time("plan add", ["a"], "from: src.numbers", ASKS)
+        self._time("add", ["y"], "imported as")
+        self._time("date", ["D", "2022-12-01", "Enter"], "date 2022-12-01")
 
     def _go_home(self) -> None:
         while HOME not in (before := self._console.screen()):

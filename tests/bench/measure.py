@@ -33,6 +33,11 @@ def measure(*command: object, status: int = 0, env: dict[str, str] | None = None
         return Sample(seconds, peak_kb / 1024, done.stdout, user_s + system_s)
 
 
+def measure_lines(*command: object, env: dict[str, str]) -> Sample:
+    """The same for a long output, of which only the number of lines is kept."""
+    return measure("bash", "-o", "pipefail", "-c", '"$@" | wc -l', "-", *command, env=env)
+
+
 def process_cpu_s(pid: int) -> float:
     """What a running process has used so far."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()

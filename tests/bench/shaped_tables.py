@@ -1,10 +1,13 @@
 """Source tables of shapes that granary was not tuned for, in SQL that MySQL and MariaDB share."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from tests.support.database import MysqlDatabase
+from tests.support.project import wait_until
 from tests.support.server import Server
 
 LAST_DAY = date(2022, 12, 31)
@@ -99,6 +102,17 @@ class ShapedTable:
         self.database.execute("update t set amount = amount + 1 where n % 101 = 1")
         [(edited,)] = self.database.query("select count(*) from t where n % 101 = 1")
         return int(edited)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps whoever reads the table waiting."""
+        with closing(self.database.connect()) as holder:
+            holder.cursor().execute("lock tables t write")
+            yield
+
+    def wait_for_reader(self) -> None:
+        waiting = "select id from information_schema.processlist where state like 'Waiting for t%'"
+        wait_until(lambda: self.database.query(waiting))
 
     def close(self) -> None:
         self.database.close()

@@ -25,9 +25,11 @@ def tour(bench: Bench, shape: str, rows: int) -> dict[str, Sample]:
         commands.load_next_day()
         commands.compare()
         commands.read()
-        console = ConsoleTour(project)
+        console = ConsoleTour(project, table)
+        commands.cancel()
         commands.publish()
         commands.start_other_projects()
+        commands.learn()
         commands.clear_away()
     return commands.samples | console.samples
 
