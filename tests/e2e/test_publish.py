@@ -225,6 +225,16 @@ def test_hive_text_escapes_what_would_split_a_row(project, awkward, tmp_path, co
     assert ("Lzo" in (tmp_path / "out/ods/w.sql").read_text()) == (codec == "lzop")
 
 
+def test_hive_text_escapes_a_delimiter_that_numbers_and_dates_hold(project, tmp_path):
+    values = "-1 n, date '2023-01-02' d, null::int absent, chr(0) || '-' nul, 'NA' marker"
+    project.pipeline(f'tables: {{ods.w: {{sql: "select {values}"}}}}')
+    project.run()
+    style = ("--as", "hive", "--delimiter=-", "--null-marker", "NA")
+    project.granary("export", "-o", tmp_path / "out", *style)
+    [file] = (tmp_path / "out/ods/w").iterdir()
+    assert unpacked(file) == "\\-1-2023\\-01\\-02-NA-\0\\--\\NA\n"
+
+
 def test_exported_csv_reads_back_and_nothing_is_overwritten(project, awkward, tmp_path):
     export = ("export", "ods.w", "-o", tmp_path / "out", "--as", "csv")
     project.granary(*export, "--dry-run")
