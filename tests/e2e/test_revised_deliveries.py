@@ -79,6 +79,7 @@ def test_cleared_files_cost_no_rows_and_what_cannot_be_taken_back_is_told(projec
     assert held(project, "merge") == {1: "first", 2: "old", 4: "stray", 5: "new"}
 
 
+@pytest.mark.sweep
 def test_date_that_is_emptied_after_one_whose_lone_marker_was_cleared(project):
     define(project, "files: 'in/${date}/*.csv', marker: _OK", ["merge"])
     for number, rows in (1, {1: "first"}), (2, None), (3, {1: "wrong", 2: "stray"}):
@@ -93,6 +94,7 @@ def test_date_that_is_emptied_after_one_whose_lone_marker_was_cleared(project):
     assert held(project, "merge") == {"1": "first"}
 
 
+@pytest.mark.sweep
 def test_files_of_an_earlier_layout_do_not_hold_up_a_correction(project):
     define(project, FILES, ["merge"])
     play(project, {1: "a"})
@@ -158,6 +160,7 @@ def test_rows_that_a_source_no_longer_gives_stay_and_are_named(project, sqlite, 
     assert set(held(project, kind)) == {1, 2, 4, 5}
 
 
+@pytest.mark.sweep
 def test_source_is_not_asked_for_a_long_past_to_name_such_rows(project, sqlite):
     sqlite.execute("create table log (id int, v text, at date)")
     define(project, SOURCE, ["append"])
