@@ -33,7 +33,8 @@ upstream_rebuild_hint(const struct load *load)
         name, name);
 }
 
-/* Counts the rows, and lists the first few keys. */
+/* Counts the rows, and lists the first few keys. In one statement, count(*) OVER () would meet a
+ * race in DuckDB 1.4. */
 static int
 list_keys(struct job *job, const char *rows, int64_t *count, const char **list, struct error *err)
 {
@@ -43,14 +44,15 @@ list_keys(struct job *job, const char *rows, int64_t *count, const char **list, 
     struct text shown = { .arena = arena };
     struct grid found;
 
-    if (job_select(job, &found, err, "SELECT count(*) OVER (), %s FROM %s ORDER BY %s LIMIT %d",
-                   names, rows, names, SHOWN_KEYS) < 0)
+    if (job_number(job, count, err, "SELECT count(*) FROM %s", rows) < 0 ||
+        job_select(job, &found, err, "SELECT %s FROM %s ORDER BY %s LIMIT %d", names, rows, names,
+                   SHOWN_KEYS) < 0)
         return -1;
-    *count = grid_rows(&found) ? grid_int(&found, 0, 0) : 0;
+
     for (size_t row = 0; row < grid_rows(&found); row++)
         for (size_t i = 0; i < key->count; i++)
             text_add_item(&shown, i ? " and " : ", ", "%s = %s", key->items[i],
-                          grid_cell(&found, row, i + 1) ? grid_cell(&found, row, i + 1) : "NULL");
+                          grid_cell(&found, row, i) ? grid_cell(&found, row, i) : "NULL");
     *list = arena_printf(arena, "%s%s", text_get(&shown), *count > SHOWN_KEYS ? ", ..." : "");
     return 0;
 }
