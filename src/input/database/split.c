@@ -9,7 +9,9 @@
 
 enum {
     PIECE_CELLS = 8000000,
-    FEWEST_PIECE_ROWS = 25000,
+    FEWEST_PIECE_ROWS = 25000, /* unless fewer hold LEAST_PIECE_BYTES */
+    LEAST_PIECE_BYTES = 16 << 20,
+    FEWEST_HEAVY_ROWS = 2500,
     MOST_PIECE_ROWS = 1000000,
     MOST_SPARSENESS = 8, /* ids to a row, beyond which even steps would mostly find nothing */
 };
@@ -195,6 +197,21 @@ try_even_steps(struct splitter *splitter, struct link *link, const struct cursor
     return 0;
 }
 
+/* A few pieces for each worker, but none so small that its query and its file would weigh much. */
+static int64_t
+choose_piece_rows(const struct part *part, size_t workers)
+{
+    const struct source_table *table = &part->table;
+    int64_t most = MIN_OF(MAX_OF(PIECE_CELLS / (int64_t)part->fields.count, FEWEST_PIECE_ROWS),
+                          MOST_PIECE_ROWS);
+    int64_t row_bytes = MAX_OF(table->bytes / MAX_OF(table->rows, 1), 1);
+    int64_t fewest =
+        MIN_OF(MAX_OF(LEAST_PIECE_BYTES / row_bytes, FEWEST_HEAVY_ROWS), FEWEST_PIECE_ROWS);
+
+    return table->rows > fewest ? MIN_OF(MAX_OF(table->rows / (int64_t)(4 * workers), fewest), most)
+                                : most;
+}
+
 int
 splitter_open(struct job *job, const struct input *input, const struct part *part,
               struct link *link, const struct slice *slice, struct splitter **opened,
@@ -202,17 +219,12 @@ splitter_open(struct job *job, const struct input *input, const struct part *par
 {
     const struct table_spec *spec = job->spec;
     struct splitter *splitter = *opened = arena_alloc(job->arena, sizeof *splitter);
-    int64_t most = MIN_OF(MAX_OF(PIECE_CELLS / (int64_t)part->fields.count, FEWEST_PIECE_ROWS),
-                          MOST_PIECE_ROWS);
     const struct cursor_floor *floor = NULL;
 
     *splitter =
         (struct splitter){ .arena = job->arena, .part = part, .piece_rows = spec->split_rows };
     if (!splitter->piece_rows)
-        splitter->piece_rows =
-            MIN_OF(MAX_OF(part->table.rows / (int64_t)(4 * job->workers),
-                          part->table.rows > FEWEST_PIECE_ROWS ? FEWEST_PIECE_ROWS : most),
-                   most);
+        splitter->piece_rows = choose_piece_rows(part, job->workers);
     choose_key(splitter);
     if (!splitter->key.count || spec->consistent || slice->limit || slice->keys)
         return 0;
