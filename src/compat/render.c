@@ -26,7 +26,8 @@ copy_options(struct arena *arena, const struct form *form)
             arena, "FORMAT csv, HEADER %s, DELIMITER %s, NULLSTR %s, COMPRESSION %s",
             form->is_export ? "true" : "false", quote_string(arena, style->delimiter),
             quote_string(arena, style->null_marker), codec);
-    return "FORMAT parquet, COMPRESSION snappy, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE_BYTES '20MB'";
+    return arena_printf(arena, "%s, COMPRESSION snappy",
+                        relation_parquet_options(arena, form->head->columns.count));
 }
 
 /* Whether a data file serves as it is. A column that it lacks is read as NULL. */

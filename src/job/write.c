@@ -23,10 +23,7 @@
     "COMPRESSION snappy, DICTIONARY_SIZE_LIMIT 0, STRING_DICTIONARY_PAGE_SIZE_LIMIT 1"
 
 enum {
-    FEW_ROWS = 5000, /* not worth a second worker */
-    COLUMN_CHUNK_KB = 400,
-    SMALLEST_ROW_GROUP_KB = 6000,
-    LARGEST_ROW_GROUP_KB = 20000,
+    FEW_ROWS = 5000 /* not worth a second worker */
 };
 
 struct writer {
@@ -51,17 +48,11 @@ struct worker {
     struct data_files files; /* of the piece at hand */
 };
 
-/*
- * Writing a row group takes three times its size, and reading it about once. So it is only as large
- * as it must be for each column's share of it to outweigh that column's metadata.
- */
 static const char *
 parquet_options(struct arena *arena, size_t width, bool is_large)
 {
-    return arena_printf(
-        arena, "FORMAT parquet, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE_BYTES '%zuKB', %s",
-        MIN_OF(MAX_OF(width * COLUMN_CHUNK_KB, SMALLEST_ROW_GROUP_KB), LARGEST_ROW_GROUP_KB),
-        is_large ? LARGE_FILE : SMALL_FILE);
+    return arena_printf(arena, "%s, %s", relation_parquet_options(arena, width),
+                        is_large ? LARGE_FILE : SMALL_FILE);
 }
 
 /* Starts the file on its way to disk now, so that the commit has little left to wait for. */

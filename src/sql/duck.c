@@ -294,6 +294,7 @@ duck_exec(struct duck_conn *conn, const char *sql, struct error *err)
 int
 duck_keep_order(struct duck_conn *conn, struct error *err)
 {
+    conn->keeps_order = true;
     return duck_exec(conn, "SET SESSION preserve_insertion_order = true", err);
 }
 

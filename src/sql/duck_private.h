@@ -20,6 +20,7 @@ struct duck_conn {
     struct duck_conn *next;
     duckdb_connection handle;
     enum duck_mode mode;
+    bool keeps_order;
     unsigned scope;          /* the number of its private database, or 0 */
     struct feed *feed;       /* what feed_relation() reads */
     struct error feed_error; /* why the feed stopped: it says more than DuckDB's echo of it */

@@ -150,11 +150,12 @@ feed_from_select(struct duck_conn *conn, const char *sql, struct feed **feed, st
 
     /*
      * DuckDB reads ahead by a size that leaves out long strings, so it must be small. Only helpers
-     * gain by it at all. (With under two bytes it would spin for ever.)
+     * that need not wait their turn gain by it. (With under two bytes it would spin for ever.)
      */
     if (duck_exec(conn,
-                  conn->mode == DUCK_SOLO ? "SET streaming_buffer_size = '1KB'"
-                                          : "SET streaming_buffer_size = '128KB'",
+                  conn->mode == DUCK_SOLO || conn->keeps_order
+                      ? "SET streaming_buffer_size = '1KB'"
+                      : "SET streaming_buffer_size = '128KB'",
                   err) < 0)
         return -1;
     select = memory_alloc(sizeof *select);

@@ -2,6 +2,24 @@
 
 #include "base/quote.h"
 
+enum {
+    COLUMN_CHUNK_KB = 400,
+    SMALLEST_ROW_GROUP_KB = 6000,
+    LARGEST_ROW_GROUP_KB = 20000
+};
+
+/*
+ * Writing a row group takes three times its size, and reading it about once. So it is only as large
+ * as it must be for each column's share of it to outweigh that column's metadata.
+ */
+const char *
+relation_parquet_options(struct arena *arena, size_t width)
+{
+    return arena_printf(
+        arena, "FORMAT parquet, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE_BYTES '%zuKB'",
+        MIN_OF(MAX_OF(width * COLUMN_CHUNK_KB, SMALLEST_ROW_GROUP_KB), LARGEST_ROW_GROUP_KB));
+}
+
 const char *
 relation_file_name(struct arena *arena, day_t partition_day, const char *stem)
 {

@@ -19,6 +19,8 @@ const char *relation_sql(struct arena *arena, const struct head *head,
                          const struct data_files *files, enum relation_extras extras);
 /* A data file's name, from which WITH_PARTITION reads its partition. `stem` makes it unique. */
 const char *relation_file_name(struct arena *arena, day_t partition_day, const char *stem);
+/* Options for a COPY that writes such a file of so many columns, apart from its compression. */
+const char *relation_parquet_options(struct arena *arena, size_t width);
 /* A parenthesised SELECT of no rows. */
 const char *relation_empty_sql(struct arena *arena, const struct columns *columns);
 
