@@ -9,7 +9,7 @@
 #include "sql/row_bytes.h"
 
 enum {
-    RUN_BYTES = 24 << 20,
+    RUN_BYTES = 12 << 20,
     RUN_ROWS = 1 << 19,
     WRITE_BYTES = 256 << 10,
     CHUNK_BYTES = 4 << 20, /* a chunk ends early here, so that blobs keep memory bounded */

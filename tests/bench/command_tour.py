@@ -102,7 +102,9 @@ class CommandTour:
         for form, other_lines in (("csv", 1), ("json", 2)):
             command = self._project.command("query", "from ods.daily", "--format", form)
             sample = measure_lines(*command, env=self._project.env)
-            expect(f"the lines of {form}", int(sample.output) - other_lines, self._table.totals()[0])
+            expect(
+                f"the lines of {form}", int(sample.output) - other_lines, self._table.totals()[0]
+            )
             self.samples[f"query, all as {form}"] = sample
         for form in ("parquet", "hive"):
             folder = self._project.root / f"export-{form}"

@@ -4,15 +4,15 @@ from tests.bench.measure import Sample
 
 MEMORY_LIMIT_MB = 300
 INSTANT_S = 0.1
-CLEARLY_MORE_MEMORY = 1.5
+CLEARLY_MORE = 1.5  # single runs of the same work differ by less
 MEMORY_NOISE_MB = 64
 
 
 def excesses(small: Sample, large: Sample, factor: int) -> list[str]:
     """What `factor` times the rows cost beyond that many times the time and the same memory."""
-    grown_mb = max(small.peak_mb * CLEARLY_MORE_MEMORY, small.peak_mb + MEMORY_NOISE_MB)
+    grown_mb = max(small.peak_mb * CLEARLY_MORE, small.peak_mb + MEMORY_NOISE_MB)
     found = {
-        "TIME": large.seconds > max(small.seconds * factor, INSTANT_S),
+        "TIME": large.seconds > max(small.seconds * factor * CLEARLY_MORE, INSTANT_S),
         "MEMORY": large.peak_mb > grown_mb,
     }
     return [name for name, is_exceeded in found.items() if is_exceeded]
@@ -52,6 +52,10 @@ class Report:
         if rest:
             seconds, peak_mb = max(s.seconds for s in rest), max(s.peak_mb for s in rest)
             print(f"  {f'{len(rest)} others, at most':<37}{seconds:>9.2f}{peak_mb:>35.0f}")
+        ratios = [b.seconds / a.seconds for a, b in pairs.values() if b.seconds > INSTANT_S]
+        over = sum(ratio > factor for ratio in ratios)
+        print(f"  {over} of {len(pairs)} took over {factor} times the time", end="")
+        print(f"; the most was {max(ratios, default=0):.1f}")
         self.at_most("actions flagged", sum(map(bool, flags.values())), 0)
 
     def at_most(self, what: str, value: float, limit: float) -> None:

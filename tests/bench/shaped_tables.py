@@ -36,7 +36,7 @@ class Shape:
     """Beside its own columns, each has a row number `n`, a `day`, an `amount` and a `note`."""
 
     title: str
-    rows: int  # of the large table
+    rows: int = 3_000_000  # of the large table; a tenth of them fills a load's buffers
     key: str | None = "n"
     columns: Columns = field(default_factory=dict)
     days: int = 60
@@ -44,29 +44,29 @@ class Shape:
 
 
 SHAPES = {
-    "uuid": Shape("a UUID key", 300_000, "id", {"id": ("char(36)", UUID)}),
+    "uuid": Shape("a UUID key", key="id", columns={"id": ("char(36)", UUID)}),
     "composite": Shape(
         "a key of three columns",
-        500_000,
-        "shop, ticket, line",
-        {
+        key="shop, ticket, line",
+        columns={
             "shop": ("varchar(8)", "concat('shop', n % 3)"),
             "ticket": ("int", "n div 12"),
             "line": ("smallint", "n % 12"),
         },
     ),
-    "keyless": Shape("no key", 500_000, None),
+    "keyless": Shape("no key", key=None),
     "text": Shape(
         "long text and blobs",
-        20_000,
+        200_000,
+        days=10,
         columns={
             "body": ("mediumtext", f"repeat({NOISE}, if(n % 500, 1 + n % 15, 1000))"),
             "image": ("mediumblob", f"repeat(unhex({NOISE}), 1 + n % 31)"),
         },
     ),
-    "wide": Shape("500 columns", 15_000, columns=wide_columns(496), days=10),
-    "scattered": Shape("dates scattered against key order", 500_000, days=365, is_scattered=True),
-    "huge": Shape("one huge partition", 1_000_000, days=1),
+    "wide": Shape("500 columns", 200_000, columns=wide_columns(496), days=2),
+    "scattered": Shape("dates scattered against key order", days=365, is_scattered=True),
+    "huge": Shape("one huge partition", days=1),
 }
 
 
