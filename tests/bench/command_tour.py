@@ -100,8 +100,8 @@ class CommandTour:
             self._time(command, *command.split())
         self._time("query, grouped", "query", "select day, sum(amount) from ods.daily group by 1")
         for form, other_lines in (("csv", 1), ("json", 2)):
-            command = self._project.command("query", "from ods.daily", "--format", form)
-            sample = measure_lines(*command, env=self._project.env)
+            query = self._project.command("query", "from ods.daily", "--format", form)
+            sample = measure_lines(*query, env=self._project.env)
             expect(
                 f"the lines of {form}", int(sample.output) - other_lines, self._table.totals()[0]
             )
