@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterator
 from datetime import timedelta
 
 from tests.bench.bench import expect
@@ -57,6 +58,8 @@ def datax_job(jdbc: str, user: str) -> str:
 
 
 class CommandTour:
+    """Its longer parts yield now and then, to let another tour take a turn."""
+
     def __init__(self, project: Project, table: ShapedTable) -> None:
         self.samples: dict[str, Sample] = {}
         self._project = project
@@ -64,41 +67,48 @@ class CommandTour:
         project.add_source("src", table.database)
         project.pipeline(pipeline(table))
 
-    def load_first_day(self) -> None:
+    def load_first_day(self) -> Iterator[None]:
         self._begin_day(1)
         self._time("check", "check")
         self._time("dry run", "run", "--dry-run")
-        self._run_each("first")
+        yield from self._run_each("first")
         self._time("rerun of all", "run")
+        yield
 
-    def load_next_day(self) -> None:
+    def load_next_day(self) -> Iterator[None]:
         self._begin_day(2)
         self._table.add_next_day()
-        self._run_each("next")
+        yield from self._run_each("next")
         days = ("--from", self._table.first_day, "--to", LAST_DAY)
         self._time("backfill", "backfill", "ods.daily", *days)
 
-    def compare(self) -> None:
+    def compare(self) -> Iterator[None]:
         self._time("diff, equal", "diff", "ods.daily")
         self._time("diff --counts", "diff", "ods.daily", "--counts")
+        yield
         edited = self._table.edit()
         found = self._time("diff, 1% edited", "diff", "ods.daily", "--format=tsv", status=DIFFERS)
         lines = edited if self._table.shape.key else 2 * edited
         expect("the number of differences", found.count("\n") - 1, lines)
+        yield
         self._time("diff --repair", "diff", "ods.daily", "--repair")
         self._check("daily")
+        yield
         self._time("diff --run", "diff", "ods.daily", "--run", self._last_run(), status=DIFFERS)
+        yield
         self._time("undo", "undo", self._last_run())
         for kind in ("merge", "history"):
             self._time(f"run {kind}, 1% edited", "run", f"ods.{kind}", "--reload")
             self._check(kind)
+            yield
         dates = f"{LAST_DAY},{LAST_DAY + timedelta(days=1)}"
         self._time("diff --snapshots", "diff", "ods.history", "--snapshots", dates, status=DIFFERS)
 
-    def read(self) -> None:
+    def read(self) -> Iterator[None]:
         for command in (*LISTINGS, *PEEKS, "profile src.t", "verify"):
             self._time(command, *command.split())
         self._time("query, grouped", "query", "select day, sum(amount) from ods.daily group by 1")
+        yield
         for form, other_lines in (("csv", 1), ("json", 2)):
             query = self._project.command("query", "from ods.daily", "--format", form)
             sample = measure_lines(*query, env=self._project.env)
@@ -106,6 +116,7 @@ class CommandTour:
                 f"the lines of {form}", int(sample.output) - other_lines, self._table.totals()[0]
             )
             self.samples[f"query, all as {form}"] = sample
+        yield
         for form in ("parquet", "hive"):
             folder = self._project.root / f"export-{form}"
             self._time(f"export as {form}", "export", "ods.daily", "--as", form, "-o", folder)
@@ -162,10 +173,11 @@ class CommandTour:
         self.samples[name] = sample._replace(output="")
         return sample.output
 
-    def _run_each(self, when: str) -> None:
+    def _run_each(self, when: str) -> Iterator[None]:
         for kind in LIVE_ROWS:
             self._time(f"{when} run, {kind}", "run", f"ods.{kind}")
             self._check(kind)
+            yield
         self._time(f"{when} run, model", "run", "dws.model")
 
     def _check(self, kind: str) -> None:
