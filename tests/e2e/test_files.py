@@ -225,7 +225,12 @@ def test_plain_file_cut_short_fails(project):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.csv", b""), ("a.csv", b"id,n\n"), ("a.csv.gz", gzip.compress(b"")), ("_SUCCESS", b"")],
+    [
+        ("a.csv", b""),
+        ("a.csv", b"id,n\n"),
+        ("a.csv.gz", gzip.compress(b"", mtime=0)),
+        ("_SUCCESS", b""),
+    ],
 )
 def test_empty_is_a_day_and_absent_a_failure(project, name, content):
     define(project, files="in/${date}/*", format="csv", load="daily", types={"n": "int"})
