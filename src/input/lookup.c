@@ -114,8 +114,8 @@ join_versions(struct job *job, const struct lookup_spec *lookup, const struct st
               const char *day, const struct staged *versions, const char **facts, struct error *err)
 {
     struct arena *arena = job->arena;
-    struct divisible select = { .before = "(WITH part AS MATERIALIZED (FROM",
-                                .by = quote_names(arena, "", members) };
+    struct divisible select = { .before = "(WITH part AS MATERIALIZED (FROM" };
+    const char *names = quote_names(arena, "", members);
     struct text join = { .arena = arena };
     struct staged joined;
     int64_t passes, rows = 0;
@@ -127,7 +127,7 @@ join_versions(struct job *job, const struct lookup_spec *lookup, const struct st
     text_addf(&join,
               "SELECT f.* EXCLUDE (%s%s), coalesce(v._granary_surrogate, %d)::BIGINT AS %s "
               "FROM %s f LEFT JOIN %s v ON %s >= v._granary_from AND %s < v._granary_until",
-              select.by, passes > 1 ? ", _granary_surrogate, _granary_from, _granary_until" : "",
+              names, passes > 1 ? ", _granary_surrogate, _granary_from, _granary_until" : "",
               UNKNOWN_MEMBER, quote_name(arena, lookup->name),
               passes > 1 ? "(FROM part WHERE _granary_surrogate IS NULL)" : *facts,
               passes > 1
@@ -138,6 +138,9 @@ join_versions(struct job *job, const struct lookup_spec *lookup, const struct st
         text_addf(&join, " AND f.%s = v.%s", *member, *member);
     joined.relation = arena_printf(arena, "(%s)", text_get(&join));
     select.after = arena_printf(arena, ") %s)", text_get(&join));
+    /* A fact without a member matches nothing, so those need not crowd one part. */
+    select.by = arena_printf(arena, "%s, if(%s IS NULL, random(), 0)", names,
+                             strings_join(arena, members, " IS NULL OR "));
     select.rows = (struct staged){ arena_printf(arena, "(FROM %s UNION ALL BY NAME FROM %s)",
                                                 *facts, versions->relation),
                                    .rows = rows + versions->rows };

@@ -17,6 +17,9 @@ PIPELINE = f"""
       dw.merge: {{from: ods.t, load: merge}}
       dw.history: {{from: ods.t, load: history, overwrite: [name], surrogate_key: sk}}
       dw.fact: {{from: ods.t, load: append, lookups: {{sk: {{from: dw.history, at: sold}}}}}}
+      dw.sparse:
+        sql: select if(id < '2', id, null) id, sold from ods.t
+        lookups: {{sk: {{from: dw.history, at: sold}}}}
 """
 
 
@@ -27,7 +30,7 @@ def test_merge_history_and_lookups_spill_and_finish(project):
     for number in 1, 2:
         for table in "ods.t", "dw.merge", "dw.history":
             run_day(project, number, table, "-D", f"edition={number}")
-    run_day(project, 2, "dw.fact")
+    run_day(project, 2, "dw.fact", "dw.sparse")
     total = "select count(*), sum(hash(id, v, name)) from"
     wanted = project.query(f"{total} ods.t")
     assert project.query(f"{total} dw.merge where _deleted_on is null") == wanted
@@ -35,3 +38,5 @@ def test_merge_history_and_lookups_spill_and_finish(project):
     closed = 1000 + (ROWS - 1000) // 100
     assert project.query("select count(*) from dw.history") == [(ROWS + closed,)]
     assert project.query("select count(*), min(sign(sk)) from dw.fact") == [(ROWS, 1)]
+    found = "select count(*), bool_and((sk > 0) = (id is not null)) from dw.sparse"
+    assert project.query(found) == [(ROWS, True)]
