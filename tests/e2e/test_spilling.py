@@ -30,7 +30,8 @@ def test_merge_history_and_lookups_spill_and_finish(project):
     for number in 1, 2:
         for table in "ods.t", "dw.merge", "dw.history":
             run_day(project, number, table, "-D", f"edition={number}")
-    run_day(project, 2, "dw.fact", "dw.sparse")
+    for table in "dw.fact", "dw.sparse":  # each needs that memory to itself
+        run_day(project, 2, table)
     total = "select count(*), sum(hash(id, v, name)) from"
     wanted = project.query(f"{total} ods.t")
     assert project.query(f"{total} dw.merge where _deleted_on is null") == wanted
